@@ -1,0 +1,1 @@
+"""The Scrapy project: settings, scheduler, download handler, add-on and extensions."""

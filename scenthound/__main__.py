@@ -1,0 +1,5 @@
+import sys
+
+from scenthound.cli.main import main
+
+sys.exit(main())

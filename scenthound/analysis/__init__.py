@@ -1,0 +1,1 @@
+"""Similarity decay, evaluation and reports."""

@@ -1,0 +1,96 @@
+"""The `scenthound` command.
+
+Each command is a module with `add_arguments(parser)` and `run(arguments) -> int`. Only the one that is
+called gets imported, and it imports what is slow inside `run`, so that `--help` is quick.
+"""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from scenthound import __version__
+from scenthound.errors import ScenthoundError, UsageError
+
+COMMANDS = {
+    "demo": "crawl a small web on this machine, offline",
+    "crawl": "fetch the pages about a topic, the most promising first",
+    "nightly": "refresh and extend a crawl on a budget; made for cron",
+    "status": "show how far a crawl is",
+    "export": "write the pages as JSON Lines, CSV, Parquet and more",
+    "search": "search the stored pages",
+    "serve": "browse a crawl in the web interface",
+    "why": "explain one URL's score and outcome",
+    "sites": "rank the sites and show each factor's share",
+    "report": "write a crawl's report as one HTML file",
+    "analyze": "measure how similarity decays with link distance",
+    "compare": "run several orderings under one budget",
+    "pause": "make a running crawl's workers wait",
+    "resume": "let a paused crawl go on",
+    "stop": "make a running crawl's workers leave",
+    "seed": "add start URLs to a crawl",
+    "block": "stop fetching from a host",
+    "remove": "remove a crawl from Redis",
+    "prune": "drop old versions and old runs",
+    "schedule": "start nightly runs by a cron expression",
+    "toc": "write tables of contexts for your own site's pages",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def command_parser(command: str) -> Parser:
+    parser = Parser(prog=f"scenthound {command}", description=COMMANDS[command], allow_abbrev=False)
+    import_module(f"scenthound.cli.{command}").add_arguments(parser)
+    return parser
+
+
+def overview() -> Parser:
+    parser = Parser(
+        prog="scenthound",
+        description="A focused web crawler: the pages about one subject, the most promising first.",
+    )
+    parser.add_argument("--version", action="version", version=f"scenthound {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for command, summary in COMMANDS.items():
+        commands.add_parser(command, help=summary)
+    return parser
+
+
+def dispatch(words: Sequence[str]) -> int:
+    if not words or words[0] not in COMMANDS:
+        parser = overview()
+        parser.parse_args(words)
+        parser.print_help()
+        return UsageError.exit_code
+    arguments = command_parser(words[0]).parse_intermixed_args(words[1:])
+    exit_code: int = import_module(f"scenthound.cli.{words[0]}").run(arguments)
+    sys.stdout.flush()
+    return exit_code
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Pages hold every script, whatever the locale says.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        return dispatch(sys.argv[1:] if words is None else words)
+    except ScenthoundError as error:
+        print(f"scenthound: {error}", file=sys.stderr)
+        return error.exit_code
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"scenthound: {place}{error.strerror or error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,1 @@
+"""Tables of contexts and the category tree."""

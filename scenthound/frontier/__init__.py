@@ -1,0 +1,1 @@
+"""The frontier: one contract, with SQLite and Redis behind it."""

@@ -1,0 +1,297 @@
+"""The contract that both back ends keep. They hold atomic state changes; policy lives above them.
+
+A URL is *queued*, *leased* or *finished*. A host is *ready*, *waiting* (for its delay or a pause),
+*busy* (it has lent all that it may) or *blocked*. `lease` takes the ready host whose best entry has
+the highest priority, then that entry. Ties fall the same way every time.
+
+Every method blocks, is atomic (bulk ones for each entry), and is safe to repeat after
+`FrontierUnavailableError`. Times are the back end's own. One thread at a time may use an instance.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+
+from scenthound.errors import ScenthoundError
+from scenthound.records import Kind
+
+#: Scores and boosts stay within plus or minus this.
+MAX_SCORE = 1e8
+#: An entry's priority is its score plus its host's boost, or else its score plus one of these.
+URGENT = 1e9
+FREE = 2e9
+
+
+class FrontierUnavailableError(ScenthoundError):
+    """The back end cannot be reached just now. Try the same call again."""
+
+
+class FrontierFullError(ScenthoundError):
+    """The back end is out of memory or disk. Nothing of the failed step was applied."""
+
+
+class FrontierLostError(ScenthoundError):
+    """The crawl that this instance opened is no longer in the back end."""
+
+
+class Merge(StrEnum):
+    """What happens to score and state when a queued URL is found again.
+
+    In every case it takes the smaller depth, with that depth's source, and becomes urgent or free if
+    the newcomer is. A leased URL is left alone.
+    """
+
+    KEEP = "keep"
+    MAX = "max"
+    SUM = "sum"
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"  # nothing is lent, and workers wait
+    STOPPED = "stopped"  # nothing is lent, and workers leave
+
+
+class Entry(Struct, gc=False):
+    key: int  # 63 bits, not negative
+    host: str
+    url: str
+    score: float = 0.0
+    state: float = 0.0  # the ordering's own
+    depth: int = 0
+    source: int = 0
+    kind: Kind = Kind.PAGE
+    payload: bytes = b""  # opaque; a non-empty one replaces that of a queued entry that has none
+    urgent: bool = False  # goes before all ordinary entries: seeds and revisits
+    free: bool = False  # costs no budget, goes first of all, and is lent even when the budget is spent
+    again: bool = False  # queue it even if it is finished; not stored
+
+
+class Lease(Struct, gc=False):
+    entry: Entry
+    token: str  # never used twice, even after the back end lost its latest writes
+    boost: float = 0.0
+    tries: int = 0  # earlier leases that were requeued with `retry`
+    crashes: int = 0  # earlier leases that expired, or whose worker left as crashed
+    host_failures: int = 0  # in a row
+    host_pages: int = 0  # budget spent on this host in this run, this lease included
+
+
+class Contact(Struct, gc=False):
+    """What a request showed about its host.
+
+    The host next lends after `max(delay, crawl_delay, pause) - since` seconds, or later if it already
+    had to wait longer.
+    """
+
+    since: float = 0.0  # seconds since the response ended
+    latency: float = 0.0
+    failed: bool = False  # adds to the host's failures in a row; False resets them
+    pause: float = 0.0
+    crawl_delay: float | None = None  # remembered; None leaves it as it is
+
+
+class Settlement(Struct, gc=False):
+    """The end of a lease: the URL is finished with `outcome`, or requeued if that is None.
+
+    Leasing an entry that is not free charges the budget once. A charged entry that comes back to the
+    queue, by requeue or expiry, is treated as free for the rest of that run, unless it is refunded.
+    """
+
+    lease: Lease
+    outcome: str | None
+    contact: Contact | None = None  # None if no request was sent: the host need not wait
+    refund: bool = False  # the URL itself was never requested: give its charge back
+    retry: bool = False  # with a requeue: count a try
+    block: str = ""  # block the host, for this reason
+    found: Sequence[Entry] = ()  # added after the URL is finished, so `again` may name the URL itself
+    note: bytes = b""  # appended to the page log, unless empty
+    counters: Mapping[str, float] = {}  # added to the run's counters
+
+
+class Progress(Struct):
+    run: str = ""
+    state: State = State.RUNNING
+    budget: int = 0
+    spent: int = 0
+    queued: int = 0  # on hosts that are not blocked
+    queued_free: int = 0  # the part of `queued` that needs no budget
+    leased: int = 0
+    finished: int = 0  # leases settled with an outcome, over all runs
+    workers: int = 0
+
+    @property
+    def drained(self) -> bool:
+        """Nothing is leased and nothing more can be."""
+        return not self.leased and not (self.queued if self.spent < self.budget else self.queued_free)
+
+
+class Batch(Struct):
+    leases: list[Lease]
+    wait: float | None  # seconds until a waiting host with queued entries falls due, if there is one
+    progress: Progress  # after these leases
+
+
+class HostStatus(Struct):
+    host: str
+    queued: int
+    leased: int
+    pages: int
+    failures: int
+    latency: float  # a moving average
+    crawl_delay: float
+    wait: float
+    boost: float
+    blocked: str
+
+
+class WorkerStatus(Struct):
+    worker: str
+    leases: int
+    silent_for: float
+    roles: list[str]
+
+
+class Status(Struct):
+    progress: Progress
+    outcomes: dict[str, int]  # in this run; `trim` counts under "dropped"
+    counters: dict[str, float]  # in this run
+    hosts: int
+    parked: int  # queued on blocked hosts
+    workers: list[WorkerStatus]
+    slowest: list[HostStatus]  # at most 10
+    blocked: list[HostStatus]  # at most 100
+
+
+class Finding(Struct):
+    place: str  # "queued", "leased" or "finished"
+    entry: Entry | None = None  # None once it is finished
+
+
+class Rescore(NamedTuple):
+    key: int
+    host: str
+    score: float
+
+
+class Shared(NamedTuple):
+    version: int  # 1 for the first write
+    data: bytes
+
+
+class Frontier(Protocol):
+    # The crawl and its runs
+
+    def open(self, crawl_id: str | None = None) -> str | None:
+        """Attach to the crawl and return its id. If there is none, create it with `crawl_id`, if given.
+
+        Once attached, calls raise `FrontierLostError` if that crawl disappears.
+        """
+
+    def close(self) -> None: ...
+
+    def destroy(self) -> None:
+        """Remove everything that the crawl has in the back end."""
+
+    def begin_run(self, run: str, budget: int) -> bool:
+        """Make `run` the current run, unless it is or ever was. Return whether this call did.
+
+        Spending, outcomes, counters and hosts' pages start from zero, charges are forgotten, and the
+        state is running.
+        """
+
+    def set_budget(self, budget: int) -> None: ...
+
+    def set_state(self, state: State) -> None: ...
+
+    def set_pace(self, delay: float, host_concurrency: int) -> None:
+        """Set what holds for every host. The default is no delay and one lease at a time.
+
+        A host lends one entry at a time until it has answered, and while it is failing. When it lends
+        several, their starts are a delay apart too.
+        """
+
+    def status(self) -> Status: ...
+
+    # Workers
+
+    def heartbeat(self, worker: str, ttl: float, leases: Sequence[Lease] = ()) -> None:
+        """Keep the worker, its roles and those of `leases` that it still has alive for `ttl` seconds."""
+
+    def hold(self, role: str, worker: str, ttl: float) -> bool:
+        """Take or keep a role that only one worker has at a time."""
+
+    def release(self, role: str, worker: str) -> None: ...
+
+    def leave(self, worker: str, crashed: bool = False) -> None:
+        """Requeue the worker's leases and free its roles, as expiry would but at once."""
+
+    # URLs
+
+    def add(self, entries: Sequence[Entry], merge: Merge = Merge.KEEP) -> int:
+        """Queue the entries that are new, merge those that are queued, and return how many were new."""
+
+    def lease(self, worker: str, limit: int, ttl: float, floor: float | None = None) -> Batch:
+        """Lend up to `limit` entries whose priority is at least `floor`, the best first.
+
+        Expired leases are requeued first, and their hosts wait a delay.
+        """
+
+    def settle(self, settlements: Sequence[Settlement], merge: Merge = Merge.KEEP) -> list[bool]:
+        """Apply each settlement whole, or not at all (False) if its token is no longer the lease's."""
+
+    def rescore(self, scores: Iterable[Rescore] = (), boosts: Mapping[str, float] | None = None) -> None:
+        """Replace the scores of queued entries, and hosts' boosts. Other keys are ignored.
+
+        A boost for a host that is not known yet holds for the entries that it gets later.
+        """
+
+    def priority_at(self, rank: int, horizon: float) -> float | None:
+        """The priority of the `rank`-th best queued entry, from 1 to 1000; None if there are fewer.
+
+        Counts ready hosts, busy ones, and those that fall due within `horizon` seconds.
+        """
+
+    def trim(self, capacity: int) -> int:
+        """Forget about the lowest ordinary entries beyond `capacity`, and return how many."""
+
+    def restore(self, keys: Sequence[int], spent: int = 0, outcomes: Mapping[str, int] | None = None) -> None:
+        """Mark keys as finished, to rebuild a lost frontier. Raise the run's figures to those given."""
+
+    def find(self, key: int, host: str) -> Finding | None: ...
+
+    # Hosts
+
+    def block(self, host: str, reason: str) -> None:
+        """Park the host's entries, present and future. An empty reason lifts the block."""
+
+    def blocked(self) -> dict[str, str]:
+        """Every blocked host, with its reason."""
+
+    def host(self, host: str) -> HostStatus | None: ...
+
+    # The page log
+
+    def read_log(self, after: int, limit: int) -> list[tuple[int, bytes]]:
+        """Notes with their positions, which count up from 1 without gaps."""
+
+    def trim_log(self, through: int) -> None: ...
+
+    # Values that workers share
+
+    def read(self, names: Sequence[str], newer_than: int = 0) -> dict[str, Shared]:
+        """The values that exist with a version above `newer_than`."""
+
+    def write(self, name: str, data: bytes, expect: int | None = None) -> int | None:
+        """Store a value and return its version; None if `expect` (0 for absent) was not the version."""
+
+    def claim(self, claims: Sequence[tuple[int, bytes]]) -> list[bytes]:
+        """For each 63-bit name in turn, store the value if it is the first, and return the first."""
+
+    def tally(self, marks: Sequence[tuple[int, int]]) -> list[int]:
+        """For each 63-bit name in turn, add the amount and return the total. Tallies outlive runs.
+
+        Unlike the rest, a repeated call counts again.
+        """

@@ -1,0 +1,1 @@
+"""Nightly runs: what to revisit, and what changed."""

@@ -1,0 +1,1 @@
+"""Orderings decide which queued URL is the most promising."""

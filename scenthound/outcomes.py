@@ -1,0 +1,76 @@
+"""The names for how a URL ended. They are stored, so a name never changes its meaning."""
+
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    meaning: str
+
+    def __new__(cls, name: str, meaning: str = "") -> "Outcome":
+        outcome = str.__new__(cls, name)
+        outcome._value_ = name
+        outcome.meaning = meaning
+        return outcome
+
+    STORED = "stored", "fetched and stored"
+    COPY = "copy", "stored, with the same text as another page"
+    NEAR_COPY = "near-copy", "stored, with nearly the same text as another page"
+    NOT_CANONICAL = "not-canonical", "stored, and names another URL as its canonical one"
+    SOFT_404 = "soft-404", "answered 200 with what the site shows for pages that do not exist"
+    EMPTY_SHELL = "empty-shell", "stored, but its content is built by JavaScript"
+    CONTEXT_ONLY = "context-only", "its table of contexts is stored, the document is not"
+    UNCHANGED = "unchanged", "revisited, and the stored version is still current"
+    NOINDEX = "noindex", "the page asks not to be indexed, so only its links are kept"
+    REDIRECT = "redirect", "leads to another URL"
+    READ = "read", "a robots.txt, sitemap, feed or probe that was read"
+
+    GONE = "gone", "a stored page that the site no longer has"
+    NOT_FOUND = "not-found", "the server answered 404 or 410"
+    HTTP_ERROR = "http-error", "the server answered with an error"
+    TIMEOUT = "timeout", "no answer within the time limit"
+    DNS_ERROR = "dns-error", "the host name does not resolve"
+    TLS_ERROR = "tls-error", "the secure connection or its certificate failed"
+    CONNECTION_ERROR = "connection-error", "the connection was refused or broke"
+    TOO_LARGE = "too-large", "past a size limit, and useless in part"
+    UNSUPPORTED_TYPE = "unsupported-type", "not HTML, PDF or plain text"
+    UNREADABLE = "unreadable", "the content could not be read"
+    BAD_REDIRECT = "bad-redirect", "a redirect loop, too long a chain, or no usable target"
+    CRASHED = "crashed", "set aside, because workers died each time they held it"
+
+    ROBOTS_DISALLOWED = "robots-disallowed", "robots.txt forbids it"
+    PRIVATE_ADDRESS = "private-address", "leads to a private, loopback or link-local address"
+    OUT_OF_SCOPE = "out-of-scope", "outside --scope, --allow or --deny"
+    TOO_DEEP = "too-deep", "beyond --max-depth, or the ordering's own depth allowance"
+    NOFOLLOW = "nofollow", "the link or its page is marked nofollow"
+    TRAP = "trap", "part of an endless family of URLs"
+    URL_TOO_LONG = "url-too-long", "longer than the limit for URLs"
+    DROPPED = "dropped", "among the lowest scores of a full frontier; it can be found again"
+
+
+#: A record with one of these outcomes is a version of a page: it has text, terms and links.
+PAGES = frozenset(
+    {
+        Outcome.STORED,
+        Outcome.COPY,
+        Outcome.NEAR_COPY,
+        Outcome.NOT_CANONICAL,
+        Outcome.SOFT_404,
+        Outcome.EMPTY_SHELL,
+    }
+)
+
+#: A request was tried and gave nothing.
+FAILURES = frozenset(
+    {
+        Outcome.NOT_FOUND,
+        Outcome.HTTP_ERROR,
+        Outcome.TIMEOUT,
+        Outcome.DNS_ERROR,
+        Outcome.TLS_ERROR,
+        Outcome.CONNECTION_ERROR,
+        Outcome.TOO_LARGE,
+        Outcome.UNREADABLE,
+        Outcome.BAD_REDIRECT,
+        Outcome.CRASHED,
+    }
+)

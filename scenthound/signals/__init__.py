@@ -1,0 +1,1 @@
+"""Evidence about sites: popularity, change rates and the site score."""

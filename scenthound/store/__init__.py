@@ -1,0 +1,1 @@
+"""The crawl's folder: segments, WARC, the catalogue and exports."""

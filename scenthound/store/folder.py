@@ -1,0 +1,81 @@
+"""A crawl's folder and its manifest."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scenthound.errors import ScenthoundError, UsageError
+from scenthound.options import Options
+
+FORMAT = 1
+
+
+class Manifest(msgspec.Struct):
+    """What a crawl is. It holds no credentials."""
+
+    crawl_id: str
+    created_at: float
+    format: int = FORMAT
+    backend: str = "sqlite"
+    redis: str | None = None  # without user name and password
+    name: str | None = None
+    seeds: list[str] = []
+    settings: dict[str, Any] = {}  # the stored options that were given
+
+    @property
+    def options(self) -> Options:
+        known = {option.name for option in fields(Options)}
+        return Options(**{name: value for name, value in self.settings.items() if name in known})
+
+
+class Folder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.manifest_path = self.path / "manifest.json"
+        self.frontier_path = self.path / "frontier.sqlite"
+        self.segments = self.path / "segments"
+
+    def has_crawl(self) -> bool:
+        return self.manifest_path.exists()
+
+    def manifest(self) -> Manifest:
+        if not self.has_crawl():
+            cause = "it has no manifest.json" if self.path.is_dir() else "there is no such folder"
+            raise UsageError(f"{self.path} holds no crawl: {cause}")
+        try:
+            content = msgspec.json.decode(self.manifest_path.read_bytes(), type=dict[str, Any])
+            if content.get("format", FORMAT) > FORMAT:
+                raise ScenthoundError(f"{self.path} has format {content['format']}: upgrade Scenthound")
+            return msgspec.convert(content, Manifest)
+        except (msgspec.DecodeError, TypeError) as error:
+            raise UsageError(f"{self.manifest_path} is not a crawl's manifest: {error}") from None
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        replace_file(self.manifest_path, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+    @contextmanager
+    def locked(self, purpose: str = "setup") -> Iterator[None]:
+        """Wait until no other process is at the same job in this folder."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with open(self.path / f".{purpose}.lock", "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Readers see the old content or the new, also after a crash."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        with open(draft, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

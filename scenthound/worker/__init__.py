@@ -1,0 +1,1 @@
+"""What one worker does between leasing a URL and settling it."""
