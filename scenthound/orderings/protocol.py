@@ -86,6 +86,8 @@ class Ordering:
     merge: ClassVar[Merge] = Merge.MAX
     #: The names that `--tune NAME=VALUE` may set, with their defaults.
     tunables: ClassVar[Mapping[str, float]] = {}
+    #: The least and the greatest value of those tunables that have limits.
+    ranges: ClassVar[Mapping[str, tuple[float, float]]] = {}
     #: Whether `prepare` has work to do.
     prepares = False
     #: The most URLs that it wants queued.
@@ -103,6 +105,10 @@ class Ordering:
         """For a URL from a sitemap, a feed or an access log."""
         return Rating(0.0)
 
+    def rate_listed(self, link: Link, modified_at: float | None) -> Rating:
+        """For a URL from a sitemap or a feed, with the date given there."""
+        return self.rate_unlinked(link)
+
     def prepare(self, pages: Sequence[Record]) -> None:
         """Slow work on a batch of pages before they are judged. Runs off the event loop."""
 
@@ -111,7 +117,10 @@ class Ordering:
         return self.setting.topic.relevance(page)
 
     def rate_links(self, page: Record, links: Sequence[Link], own: Rating) -> Sequence[Rating | None]:
-        """A rating for each link that may be queued, or None to leave it out. `own` is the page's."""
+        """A rating for each link, or None to leave it out. `own` is the page's.
+
+        `links` are all that may be followed, in page order, whether or not their URLs are known already.
+        """
         raise NotImplementedError
 
     def note(self, record: Record, links: Sequence[Link]) -> Any:
@@ -119,6 +128,10 @@ class Ordering:
 
         `links` are those that were queued. A redirect's one link has taken over its rating.
         """
+        return None
+
+    def note_listing(self, listed: Sequence[tuple[Link, float | None]]) -> Any:
+        """What the ranker should know of a sitemap's or a feed's URLs and dates; None for nothing."""
         return None
 
     def ranker(self) -> Ranker | None:
