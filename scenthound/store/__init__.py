@@ -1,1 +1,1 @@
-"""The crawl's folder: segments, WARC, the catalogue and exports."""
+"""A crawl's folder: the segments that workers write, and the catalogue and exports made from them."""
