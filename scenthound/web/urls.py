@@ -1,0 +1,118 @@
+"""URLs as a browser reads them, by the WHATWG standard."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote_from_bytes
+
+from ada_url import join_url
+from xxhash import xxh3_64_intdigest
+
+from scenthound.records import Link
+from scenthound.web.normal_form import normal_form
+
+URL_LIMIT = 8000  # what RFC 9110 asks every server to accept
+
+_WEB = ("http://", "https://")
+_ASCII = bytes(range(128))
+_LONGEST_CACHED = 400
+_SCHEME = re.compile(r"\s*([a-zA-Z][a-zA-Z0-9+.-]*):")
+_USER_INFO = re.compile(r"(?<=//)\S*@")
+
+
+class Address(NamedTuple):
+    url: str  # as it will be requested: without user name, password and fragment
+    key: int  # 63 bits of the normal form's hash
+    host: str  # the name, and the port unless it is the scheme's default
+    origin: str
+    path: str  # with the query
+
+
+def locate(url: str) -> Address:
+    """Parse an absolute http or https URL, or raise a ValueError that names the cause."""
+    address = _cached(url, "about:blank") if len(url) <= _LONGEST_CACHED else _join(url, "about:blank")
+    if address is not None:
+        return address
+    scheme = _SCHEME.match(url)
+    if scheme is None:
+        cause = "it does not begin with http:// or https://"
+    elif scheme[1].lower() in ("http", "https"):
+        cause = "its host or port is not valid"
+    else:
+        cause = "only http and https are fetched"
+    raise ValueError(f"{masked(url)[:200]!r} is not a web address: {cause}")
+
+
+def resolve(href: str, base: str, encoding: str = "utf-8") -> Address | None:
+    """Where a link on the page at `base` leads; None unless that is an http or https URL.
+
+    `encoding` is the page's, which a browser also uses for the query.
+    """
+    if "#" in href:
+        href = href[: href.index("#") + 1]
+    if encoding != "utf-8" and "?" in href and not href.isascii():
+        href = _with_query_in(encoding, href)
+    if len(href) > _LONGEST_CACHED:
+        return _join(href, base)
+    # The cache is asked with no more of the base than matters, so that pages share its entries.
+    if href.startswith(_WEB):
+        return _cached(href, "about:blank")
+    first = href[:1]
+    if first == "/":
+        return _cached(href, _root_and_folder(base)[0])
+    if first == "." or (first.isalnum() and ":" not in href):
+        return _cached(href, _root_and_folder(base)[1])
+    return _cached(href, base)
+
+
+def resolve_location(location: bytes, base: str) -> Address | None:
+    """Where a Location header leads. Bytes beyond ASCII are kept, whatever encoding they are in."""
+    return resolve(quote_from_bytes(location, safe=_ASCII), base)
+
+
+def link_to(url: str) -> Link:
+    address = locate(url)
+    return Link(address.url, address.key, address.host)
+
+
+def host_name(host: str) -> str:
+    """A host without its port, and an IPv6 address without its brackets."""
+    return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
+
+
+def masked(text: str) -> str:
+    """Text that may hold a URL, however malformed, without the URL's user name and password."""
+    start = text.find("//")
+    return text if start < 0 or "@" not in text else _USER_INFO.sub("", text[:URL_LIMIT])
+
+
+def _join(href: str, base: str) -> Address | None:
+    try:
+        url = join_url(base, href)
+    except ValueError:
+        return None
+    if not url.startswith(_WEB):
+        return None
+    scheme, _, authority, rest = url.partition("#")[0].split("/", 3)
+    host = authority.rpartition("@")[2]
+    origin, path = f"{scheme}//{host}", "/" + rest
+    key = xxh3_64_intdigest(normal_form(origin, path).encode()) >> 1
+    return Address(origin + path, key, host, origin, path)
+
+
+_cached = lru_cache(maxsize=2**15)(_join)
+
+
+@lru_cache(maxsize=64)
+def _root_and_folder(base: str) -> tuple[str, str]:
+    try:
+        return join_url(base, "/"), join_url(base, ".")
+    except ValueError:
+        return base, base
+
+
+def _with_query_in(encoding: str, href: str) -> str:
+    from scenthound.web.charsets import encode
+
+    path, _, query = href.partition("?")
+    return f"{path}?{quote_from_bytes(encode(query, encoding), safe=_ASCII)}"
