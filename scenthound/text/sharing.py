@@ -1,0 +1,106 @@
+"""Document frequencies that workers merge, in batches, through one value in the frontier."""
+
+import os
+import threading
+from collections.abc import Collection
+from operator import itemgetter
+
+import msgspec
+
+from scenthound.frontier.contract import Frontier
+from scenthound.text.tfidf import Frequencies
+
+NAME = "frequencies"
+#: Beyond this many terms the rarest are forgotten, and so count as df = 1 again.
+MAX_TERMS = 200_000
+#: A merge costs as much as the vocabulary, so batches grow with the crawl until that is bounded.
+BATCH_SHARE, MIN_BATCH, MAX_BATCH = 0.2, 16, 5_000
+_RECEIPTS = 64
+
+
+class _Total(msgspec.Struct, array_like=True):
+    pages: int = 0
+    counts: dict[str, int] = {}
+    receipts: list[bytes] = []  # of the latest merges: shows whether a write with no reply went through
+
+
+_encode = msgspec.msgpack.encode
+_decode = msgspec.msgpack.Decoder(_Total).decode
+
+
+class SharedFrequencies:
+    """`frequencies` holds this worker's pages at once, and the others' as of its last merge."""
+
+    def __init__(self) -> None:
+        self.frequencies = Frequencies()
+        self._lock = threading.Lock()
+        self._joined = False
+        self._merged = _encode(_Total())  # the part of `frequencies` that the shared value already has
+        self._unmerged = 0
+        self._meanwhile: list[Collection[str]] | None = None  # pages added during a merge
+        self._unconfirmed: tuple[bytes, bytes] | None = None  # a receipt, and `_merged` if it is found
+
+    def add(self, terms: Collection[str]) -> None:
+        with self._lock:
+            self.frequencies.add(terms)
+            self._unmerged += 1
+            if self._meanwhile is not None:
+                self._meanwhile.append(terms)
+
+    def merge(self, frontier: Frontier, final: bool = False) -> None:
+        """Exchange counts with the other workers if a batch is due. Safe to repeat after an error."""
+        batch = 1 if final else min(MAX_BATCH, max(MIN_BATCH, self.frequencies.pages * BATCH_SHARE))
+        if self._joined and self._unmerged < batch:
+            return
+        with self._lock:
+            own = _Total(self.frequencies.pages, dict(self.frequencies.counts))
+            taken, self._meanwhile = self._unmerged, []
+        try:
+            while (total := self._exchange(frontier, own)) is None:
+                pass  # another worker wrote first
+            merged = Frequencies(total.pages, total.counts)
+            with self._lock:
+                for terms in self._meanwhile:
+                    merged.add(terms)
+                # Readers take no lock. In this order, none sees a count above the number of pages.
+                self.frequencies.pages = max(self.frequencies.pages, merged.pages)
+                self.frequencies.counts = merged.counts
+                self._unmerged -= taken
+            self._joined = True
+        finally:
+            with self._lock:
+                self._meanwhile = None
+
+    def _exchange(self, frontier: Frontier, own: _Total) -> _Total | None:
+        shared = frontier.read([NAME]).get(NAME)
+        if shared is None:
+            total, version, news = _Total(own.pages, own.counts), 0, own.pages
+        else:
+            total, version = _decode(shared.data), shared.version
+            if self._unconfirmed and self._unconfirmed[0] in total.receipts:
+                self._merged = self._unconfirmed[1]
+            if shared.data == self._merged:  # nobody else has written
+                total.counts, total.pages, news = own.counts, own.pages, own.pages - total.pages
+            else:
+                news = _add_difference(total, own, _decode(self._merged))
+        if news:
+            if len(total.counts) > MAX_TERMS:
+                commonest = sorted(total.counts.items(), key=itemgetter(1), reverse=True)
+                total.counts = dict(commonest[: MAX_TERMS * 3 // 4])
+            total.receipts = [*total.receipts[1 - _RECEIPTS :], os.urandom(8)]
+            self._unconfirmed = total.receipts[-1], _encode(own)
+        data = _encode(total)
+        if news and frontier.write(NAME, data, expect=version) is None:
+            return None
+        self._merged, self._unconfirmed = data, None
+        return total
+
+
+def _add_difference(total: _Total, own: _Total, merged: _Total) -> int:
+    """Add what `own` has beyond `merged` to `total`, and return how many pages that is."""
+    counts, before = total.counts, merged.counts.get
+    for term, count in own.counts.items():
+        if more := count - before(term, 0):
+            counts[term] = counts.get(term, 0) + more
+    total.pages += own.pages - merged.pages
+    return own.pages - merged.pages

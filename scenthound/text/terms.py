@@ -1,0 +1,180 @@
+"""Text to terms: words in lower case, less stop words, stemmed; letter pairs where there are no spaces.
+
+Only words in Latin letters depend on the language given. Any other script has one treatment, so a
+topic in Russian or Chinese gives a page's terms however short it is.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from operator import add
+
+import Stemmer
+
+from scenthound.records import Record
+from scenthound.text.languages import NOT_LATIN, SCRIPTS, detect_language, language_code, script_of
+from scenthound.text.stopwords import HAN, stop_words
+
+__all__ = ["count_page", "count_terms", "detect_language", "surface_words", "terms_of"]
+
+MAX_WORD = 40
+MAX_CACHED_WORDS = 200_000  # over all languages
+
+# A text is first cut into chunks at ASCII spaces and punctuation, as bytes, which is several times
+# quicker than a regular expression. The careful work is done once for each distinct chunk.
+_CUT = bytes(
+    byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() or chr(byte) in "+#" else 32
+    for byte in range(256)
+)
+_HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_UNSPACED = (
+    _HAN,
+    "\u3041-\u3096",  # hiragana
+    "\u30a1-\u30fa\u30fc",  # katakana
+    "\uac00-\ud7a3",  # Korean has spaces, but its particles are joined to the word
+    "\u0e01-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3",  # Thai, Lao, Burmese, Khmer
+)
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0971-\u0dff"  # `\w` leaves out the vowel signs of Indic scripts
+_INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff\u0300-\u0301\u0307\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u0652"
+
+_Terms = str | tuple[str, ...]  # most chunks give one term, or none: ""
+
+
+def count_terms(text: str, language: str = "") -> dict[str, int]:
+    """How often each term occurs. Without a language, it is detected."""
+    counts = Counter(_look_up(text, language))
+    if tuple in set(map(type, counts)):
+        for several in [key for key in counts if type(key) is tuple]:
+            times = counts.pop(several)
+            for term in several:
+                counts[term] = counts.get(term, 0) + times
+    return dict(counts)  # type: ignore[arg-type]
+
+
+def terms_of(text: str, language: str = "") -> list[str]:
+    """The terms in their order, with repeats."""
+    terms: list[str] = []
+    for found in _look_up(text, language):
+        if isinstance(found, str):
+            terms.append(found)
+        else:
+            terms += found
+    return terms
+
+
+def count_page(record: Record) -> None:
+    record.terms = count_terms(f"{record.title}\n{record.text}", record.language or "en")
+
+
+def surface_words(text: str, language: str = "") -> dict[str, str]:
+    """Each term's commonest spelling in the text, for showing to people."""
+    latin = _vocabulary(language or detect_language(text)).language
+    spellings: Counter[tuple[str, str]] = Counter()
+    for chunk, count in Counter(_chunks(text)).items():
+        for pair in _analyse(chunk, latin):
+            spellings[pair] += count
+    return {term: word for (term, word), _ in reversed(spellings.most_common())}
+
+
+def _chunks(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_CUT).split()
+
+
+def _look_up(text: str, language: str) -> Iterator[_Terms]:
+    return filter(None, map(_vocabulary(language or detect_language(text)).__getitem__, _chunks(text)))
+
+
+class _Vocabulary(dict[bytes, _Terms]):
+    """The terms of the chunks met so far in one language."""
+
+    size = 0
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+
+    def __missing__(self, chunk: bytes) -> _Terms:
+        if chunk.isalpha():
+            terms: _Terms = _term(chunk.decode(), self.language)
+        else:
+            found = [term for term, _ in _analyse(chunk, self.language)]
+            terms = tuple(found) if len(found) > 1 else "".join(found)
+        if len(chunk) <= MAX_WORD and (isinstance(terms, str) or len(terms) < 4):
+            if _Vocabulary.size >= MAX_CACHED_WORDS:
+                _Vocabulary.size = 0
+                for vocabulary in list(_vocabularies.values()):
+                    vocabulary.clear()
+            _Vocabulary.size += 1
+            self[chunk] = terms
+        return terms
+
+
+_vocabularies: dict[str, _Vocabulary] = {}
+
+
+@lru_cache(maxsize=256)
+def _vocabulary(tag: str) -> _Vocabulary:
+    language = language_code(tag)
+    if language in NOT_LATIN or not (language and (_stemmer(language) or stop_words(language))):
+        language = "en"
+    return _vocabularies.setdefault(language, _Vocabulary(language))
+
+
+def _analyse(chunk: bytes, latin: str) -> Iterator[tuple[str, str]]:
+    """Each term of a chunk, with the word that it came from."""
+    invisible, tokens = _patterns()
+    text = invisible.sub("", unicodedata.normalize("NFKC", chunk.decode()).lower())
+    for han, unspaced, word in tokens.findall(text):
+        if word:
+            if term := _term(word.casefold().replace("ё", "е"), latin):
+                yield term, word
+            continue
+        run = han or unspaced
+        pairs = list(map(add, run, run[1:]))
+        if han:  # one character is often a whole word
+            pairs = [pair for pair in pairs if "的" not in pair] + [one for one in han if one not in HAN]
+        elif script_of(run[0]) == "HIRAGANA":
+            pairs = [pair for pair in pairs if pair not in stop_words("ja")]
+        elif script_of(run[0]) == "HANGUL":
+            pairs.append(run[0])
+        yield from zip(pairs, pairs, strict=True)
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    unspaced = "|".join(f"[{letters}]+" for letters in _UNSPACED[1:])
+    word = rf"[cf]\#(?!\w)|c\+\+|(?:[^\W_{''.join(_UNSPACED)}]|[{_MARKS}])+"
+    return re.compile(f"[{_INVISIBLE}]"), re.compile(f"([{_HAN}]+)|({unspaced})|({word})")
+
+
+def _term(word: str, latin: str) -> str:
+    if word.isdigit():  # years, models and standards can be a topic; other numbers are noise
+        return word if 3 <= len(word) <= 4 and word[0] != "0" else ""
+    if len(word) > MAX_WORD or (len(word) == 1 and word not in "cr"):  # two programming languages
+        return ""
+    languages = None if word.isascii() else SCRIPTS.get(script_of(word[0]))
+    if word in (_script_stop_words(languages) if languages else stop_words(latin)):
+        return ""
+    stem = _stemmer(languages[0] if languages else latin)
+    term = (stem(word) if stem else word) or word
+    if languages or term.isascii():
+        return term
+    # People type "cafe" for "café".
+    return "".join(
+        letter for letter in unicodedata.normalize("NFD", term) if not unicodedata.combining(letter)
+    )
+
+
+@cache
+def _script_stop_words(languages: tuple[str, ...]) -> frozenset[str]:
+    return frozenset().union(*map(stop_words, languages[:3]))
+
+
+@lru_cache(maxsize=256)
+def _stemmer(language: str) -> Callable[[str], str] | None:
+    try:
+        stem: Callable[[str], str] = Stemmer.Stemmer(language, 0).stemWord
+    except KeyError:
+        return None
+    return stem
