@@ -1,0 +1,37 @@
+"""The site score's evidence, gathered from a stored crawl."""
+
+from scenthound.errors import ScenthoundError
+from scenthound.records import Kind, Record
+from scenthound.signals.popularity import load_popularity
+from scenthound.signals.site_score import WINDOW_DAYS, SiteEvidence, believable, page_facts
+from scenthound.store.catalogue import Catalogue
+from scenthound.web.urls import link_to
+
+
+def stored_evidence(catalogue: Catalogue) -> SiteEvidence:
+    """As of the crawl's last fetch, so that an old crawl ranks its sites as it did then."""
+    options = catalogue.manifest.options
+    now = max((run.ended_at for run in catalogue.runs()), default=0.0)
+    popularity: dict[str, float] = {}
+    for folder in catalogue.folders:
+        popularity |= load_popularity(folder).sites
+    days = options.tune.get("days", WINDOW_DAYS) if options.order == "site-score" else WINDOW_DAYS
+    evidence = SiteEvidence(now, popularity, days)
+    for record in catalogue.records():
+        if record.kind is Kind.SITEMAP:
+            _add_listing(evidence, catalogue, record, now)
+        elif facts := page_facts(record, options.min_relevance):
+            evidence.add_page(facts)
+    return evidence
+
+
+def _add_listing(evidence: SiteEvidence, catalogue: Catalogue, record: Record, now: float) -> None:
+    from scenthound.web.sitemaps import read_listing
+
+    try:
+        pages = read_listing(catalogue.body(record)[0], record.url).pages
+        listed = [(link_to(url), modified_at) for url, modified_at in pages]
+    except (ScenthoundError, ValueError):  # it failed, or its response was pruned
+        return
+    for link, modified_at in believable(listed, now):
+        evidence.add_date(link.key, link.host, modified_at)
