@@ -1,0 +1,67 @@
+"""A user's labels for pages: a table of URL and label."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+from scenthound.errors import UsageError
+from scenthound.inputs.files import read_text
+from scenthound.inputs.tables import Row, Table, find_table
+from scenthound.inputs.typed_urls import typed_url
+from scenthound.web.urls import locate
+
+_LABEL_HEADINGS = [
+    re.compile(r"labels?"),
+    re.compile(r"class|categor(?:y|ies)|topics?|tags?|subjects?|relevant|relevance"),
+    re.compile(r".*\b(?:labels?|class|category|topic)\b.*"),
+]
+
+
+def read_labels(path: str | Path) -> dict[int, set[str]]:
+    """Each page's labels, by the key of its URL. A page has a row for each; an empty label is none.
+
+    Results are computed from every row, so one that cannot be read is an error and not a warning.
+    """
+    text = read_text(path)
+    table = find_table(text, path) or find_table(re.sub(r"(?m)^ *(\S+) +", "\\1\t", text), path)
+    if table is None:
+        raise UsageError(f"{path} must have a column of URLs and a column of labels")
+    column = _label_column(table, path)
+    labels: dict[int, set[str]] = {}
+    unread: list[tuple[Row, ValueError]] = []
+    for row in table.rows:
+        try:
+            key = locate(typed_url(row.cell(table.url_column))).key
+        except ValueError as error:
+            unread.append((row, error))
+            continue
+        # Titles above the table and totals below it are no rows of it. Between two pages, this is one.
+        if labels and (wrong := next((pair for pair in unread if pair[0].cell(column)), None)):
+            raise UsageError(f"{path}, line {wrong[0].line}: {wrong[1]}")
+        unread.clear()
+        if table.header and any(row.cells[len(table.header) :]):
+            raise UsageError(
+                f"{path}, line {row.line} has more cells than the header; "
+                f"put quotation marks around a cell that holds {table.delimiter!r}"
+            )
+        found = labels.setdefault(key, set())
+        if label := " ".join(unicodedata.normalize("NFC", row.cell(column)).split()):
+            found.add(label)
+    for row, cause in unread:
+        if "/" in row.cell(table.url_column) and row.cell(column):
+            raise UsageError(f"{path}, line {row.line}: {cause}")
+    return {key: found for key, found in labels.items() if found}
+
+
+def _label_column(table: Table, path: str | Path) -> int:
+    filled = sorted({at for row in table.rows for at, cell in enumerate(row.cells) if cell})
+    others = [column for column in filled if column != table.url_column]
+    for heading in _LABEL_HEADINGS:
+        for column, name in enumerate(table.header):
+            if column in others and heading.fullmatch(name):
+                return column
+    if not others:
+        raise UsageError(f"{path} has URLs but no labels")
+    if len(others) > 1:
+        raise UsageError(f'{path} has several columns beside the URLs; head them with "url" and "label"')
+    return others[0]

@@ -1,0 +1,233 @@
+"""One GET at a time, within the limits, past the guard, and with no secret in what is returned."""
+
+import asyncio
+import os
+import ssl
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from types import MappingProxyType
+from typing import cast
+
+import aiohttp
+from yarl import URL
+
+from scenthound.options import Options
+from scenthound.outcomes import Outcome
+from scenthound.records import Exchange
+from scenthound.web import codings
+from scenthound.web.access import Access
+from scenthound.web.access import check_access as check_access
+from scenthound.web.connections import (
+    Connector,
+    CookieJar,
+    RefusedAddressError,
+    Resolver,
+    Response,
+    connected_anew,
+    trust,
+)
+from scenthound.web.guard import Guard, is_ip, look_up
+from scenthound.web.proxies import Proxies, Proxy
+from scenthound.web.urls import Address, host_name, locate
+
+HEADER_LIMIT = 2**16  # bytes in one line of a response's head
+HEADER_COUNT_LIMIT = 256
+GLANCE = 2**16  # a download that is plainly no document ends here
+
+_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+_UNRECORDED = frozenset({b"set-cookie", b"set-cookie2", b"transfer-encoding"})
+_SECRET = frozenset({"cookie", "authorization", "proxy-authorization"})
+_PROXIED_LOOKUP_TIME = 2.0
+
+
+class FetchError(Exception):
+    """A request that gave no response."""
+
+    def __init__(self, outcome: Outcome, detail: str) -> None:
+        super().__init__(outcome, detail)
+        self.outcome = outcome
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class Client:
+    """It may be made anywhere, and is then used on one event loop."""
+
+    def __init__(self, options: Options, guard: Guard, look_up: Callable[[str], list[str]] = look_up) -> None:
+        self.access = Access(options)
+        self._options = options
+        self._proxies = Proxies(options.proxy)
+        self._resolver = Resolver(guard, look_up)
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}  # by whether it is for proxies
+
+    async def fetch(
+        self, url: str, headers: Mapping[str, str] = MappingProxyType({}), limit: int | None = None
+    ) -> Exchange:
+        """Request the URL as it is written, and follow no redirect.
+
+        The body is cut at `limit` bytes. Without one it is taken for a page: it is cut at --max-bytes,
+        or after a glance if it is a film, an archive or the like.
+        """
+        address = locate(url)
+        proxy = self._proxies.for_address(address)
+        secrets = self.access.headers_for(address)
+        deadline = asyncio.timeout(self._options.timeout)
+        response = None
+        chunks: list[bytes] = []
+        try:
+            async with deadline:
+                await self._check(host_name(address.host), proxy)
+                response = await self._request(address, {**headers, **secrets}, proxy)
+                truncated = "" if await self._read(response, chunks, limit) else "length"
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
+            if not deadline.expired():
+                raise _explained(error, proxy) from None
+            # An error page or a redirect has said all that matters, even with no byte of its body.
+            if response is None or (response.status == 200 and not chunks):
+                raise FetchError(Outcome.TIMEOUT, f"no answer in {self._options.timeout:g} s") from None
+            truncated = "time"
+        except RefusedAddressError as error:
+            raise FetchError(Outcome.PRIVATE_ADDRESS, str(error)) from None
+        finally:
+            if response is not None:
+                response.close()  # one that was read to its end has given its connection back already
+        hidden = _SECRET.union(map(str.lower, secrets)) if secrets else _SECRET
+        sent = response.request_info.headers.items()
+        return Exchange(
+            address.url,
+            [(name.encode(), _bytes(value)) for name, value in sent if name.lower() not in hidden],
+            response.status,
+            _bytes(response.reason or "").decode(errors="replace"),
+            [(name, value) for name, value in response.raw_headers if name.lower() not in _UNRECORDED],
+            b"".join(chunks),
+            "" if proxy else response.peer,
+            truncated,
+        )
+
+    async def close(self) -> None:
+        for session in self._sessions.values():
+            await session.close()
+        await self._resolver.close()
+
+    async def _check(self, name: str, proxy: Proxy | None) -> None:
+        """Apply the guard where aiohttp will not ask our resolver."""
+        if is_ip(name):
+            await self._resolver.permitted(name)
+        elif proxy:
+            # The proxy looks the name up again, and may know names that we cannot resolve.
+            with suppress(OSError):
+                await asyncio.wait_for(self._resolver.permitted(name), _PROXIED_LOOKUP_TIME)
+
+    async def _request(self, address: Address, headers: dict[str, str], proxy: Proxy | None) -> Response:
+        session = self._sessions.get(bool(proxy)) or self._new_session(bool(proxy))
+        secure = address.origin.startswith("https")
+        # With the query inside the path, yarl changes nothing: it would drop a final "?".
+        url = URL.build(
+            scheme="https" if secure else "http", authority=address.host, path=address.path, encoded=True
+        )
+        tunnel_headers = None
+        if proxy and secure:
+            tunnel_headers = proxy.headers
+        elif proxy:
+            headers |= proxy.headers
+        while True:
+            connected_anew.set(False)
+            try:
+                response = await session.get(
+                    url,
+                    headers=headers,
+                    allow_redirects=False,
+                    ssl=self._trust if secure or (proxy and proxy.url.startswith("https")) else True,
+                    proxy=proxy.url if proxy else None,
+                    proxy_headers=tunnel_headers,
+                )
+            except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError):
+                # Only an idle connection that the server had given up is worth another try at once.
+                if connected_anew.get():
+                    raise
+            else:
+                return cast(Response, response)
+
+    async def _read(self, response: Response, chunks: list[bytes], limit: int | None) -> bool:
+        """Append the body to `chunks`, and return whether that is all of it."""
+        room = self._options.max_bytes if limit is None else limit
+        size, glanced = 0, limit is not None
+        while chunk := await response.content.readany():
+            chunks.append(chunk[: room - size])
+            size += len(chunk)
+            if size > room:
+                return False
+            if size > GLANCE and not glanced and not response.content.at_eof():
+                if _is_no_document(response, b"".join(chunks)[:1024]):
+                    return False
+                glanced = True
+        return True
+
+    def _new_session(self, proxied: bool) -> aiohttp.ClientSession:
+        other = self._sessions.get(not proxied)
+        session = self._sessions[proxied] = aiohttp.ClientSession(
+            # The user chose the proxy, so its own address is not the guard's business.
+            connector=Connector(None if proxied else self._resolver),
+            headers={
+                "User-Agent": self._options.user_agent,
+                "Accept": _ACCEPT,
+                "Accept-Encoding": codings.ACCEPTED,
+            },
+            cookie_jar=other.cookie_jar if other else CookieJar(),
+            response_class=Response,
+            timeout=aiohttp.ClientTimeout(),
+            auto_decompress=False,
+            max_line_size=HEADER_LIMIT,
+            max_field_size=HEADER_LIMIT,
+            max_headers=HEADER_COUNT_LIMIT,
+        )
+        # aiohttp would send a request twice, with no delay, to a server that hangs up on it.
+        session._retry_connection = False
+        return session
+
+    @cached_property
+    def _trust(self) -> ssl.SSLContext:
+        return trust()
+
+
+def _bytes(header: str) -> bytes:
+    return header.encode(errors="surrogateescape")
+
+
+def _is_no_document(response: Response, start: bytes) -> bool:
+    """Only if both its type and its bytes say so, since servers mislabel."""
+    if response.content_type.startswith("text/") or response.content_type.endswith(("xml", "pdf")):
+        return False
+    if "Content-Encoding" in response.headers:
+        return response.content_type.startswith(("image/", "audio/", "video/", "font/"))
+    return b"\0" in start and b"%PDF-" not in start
+
+
+def _explained(error: Exception, proxy: Proxy | None) -> FetchError:
+    """In our own words: aiohttp's messages can quote a request's headers."""
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return FetchError(Outcome.CONNECTION_ERROR, f"the proxy answered {error.status}")
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        cause = getattr(error.certificate_error, "verify_message", "it is not valid")
+        return FetchError(Outcome.TLS_ERROR, f"the certificate was refused: {cause}")
+    if isinstance(error, aiohttp.ClientSSLError):
+        cause = str(getattr(error.os_error, "reason", "")).lower().replace("_", " ")
+        return FetchError(Outcome.TLS_ERROR, f"the TLS handshake failed: {cause}")
+    if proxy and isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientConnectorDNSError):
+        return FetchError(Outcome.CONNECTION_ERROR, f"the proxy {proxy.url} cannot be reached")
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return FetchError(Outcome.DNS_ERROR, f"{error.host}: {error.os_error.strerror or 'no address'}")
+    if isinstance(error, aiohttp.ServerDisconnectedError):
+        detail = "the server hung up without an answer"
+    elif isinstance(error, aiohttp.ClientPayloadError):
+        detail = "the response broke off before its end"
+    elif isinstance(error, OSError):
+        detail = os.strerror(error.errno).lower() if error.errno else "the connection failed"
+    elif isinstance(error, ValueError):
+        detail = "the request cannot be written as HTTP"
+    else:
+        detail = "the answer is not HTTP, or its headers are past the limits"
+    return FetchError(Outcome.CONNECTION_ERROR, detail)
