@@ -1,0 +1,287 @@
+"""Reads one or more folders as one crawl, in which each page appears once."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import msgspec
+
+from scenthound.errors import ScenthoundError
+from scenthound.outcomes import Outcome
+from scenthound.records import Link, Record
+from scenthound.store import database, frames, indexing, warc
+from scenthound.store.folder import Folder
+from scenthound.store.segments import RECORDS, segment_names
+
+if TYPE_CHECKING:
+    from scenthound.text.tfidf import Frequencies
+
+_OPEN_FILES = 64
+_PLACE = "SELECT name, offset, length FROM visits JOIN segments ON segment = segments.id WHERE visits.id = ?"
+
+
+class Run(NamedTuple):
+    name: str
+    started_at: float  # its first and last fetch, by the run's clock
+    ended_at: float
+
+
+class Change(NamedTuple):
+    cursor: int  # pass the last one seen to `changes` to go on from there
+    key: int
+    record: Record  # as `records` gives it; unless its outcome is in PAGES, there is no live page
+
+
+class Selection(NamedTuple):
+    """Which pages a reader wants."""
+
+    corpus: bool = False
+    least: float = 0.0
+
+    def holds(self, outcome: str, relevance: float) -> bool:
+        return bool(outcome) and relevance >= self.least and (outcome == Outcome.STORED or not self.corpus)
+
+
+class Catalogue:
+    """An index over the segments, kept in the first folder. One thread at a time may use an instance.
+
+    Derived indexes may keep tables in `db`, written inside `transaction`, with their cursor for
+    `changes`. A rebuild drops every table, so they create theirs whenever they find them missing.
+    """
+
+    def __init__(self, paths: Sequence[str | Path]) -> None:
+        self.folders = list({Path(path).resolve(): Folder(path) for path in paths}.values())
+        self.manifest = [folder.manifest() for folder in self.folders][0]  # noqa: RUF015 - checks them all
+        self._paths: dict[str, Path] = {}
+        self._files: dict[str, int] = {}
+        path = database.path_for(self.folders)
+        try:
+            try:
+                self._attach(database.open_shared(path))
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                    raise
+                database.delete(path)
+                self._attach(database.open_shared(path))
+        except (OSError, sqlite3.OperationalError):  # a read-only folder, or a full disk
+            try:
+                self._attach(database.open_private(path))
+            except sqlite3.Error as error:
+                raise ScenthoundError(f"cannot index {self.folders[0].path}: {error}") from None
+
+    def _attach(self, db: sqlite3.Connection) -> None:
+        self.db = db
+        try:
+            self.refresh()
+        except BaseException:
+            db.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._close_files()
+        self.db.close()
+
+    def refresh(self) -> bool:
+        """Take in what workers have written since. Return whether this call found anything."""
+        self._list_segments()
+        return indexing.update(self.db, self._paths)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return database.transaction(self.db)
+
+    # Pages
+
+    def selection(self, corpus: bool = False, min_relevance: float | None = None) -> Selection:
+        """The corpus is the live, original pages that reach the crawl's own threshold, if it has a topic."""
+        if min_relevance is None:
+            options = self.manifest.options
+            has_topic = options.topic or options.example or options.keyword
+            wanted = has_topic or "min_relevance" in self.manifest.settings
+            min_relevance = options.min_relevance if corpus and wanted else 0.0
+        return Selection(corpus, min_relevance)
+
+    def pages(self, corpus: bool = False, min_relevance: float | None = None) -> Iterator[Record]:
+        """The latest version of each page, in fetch order. One that is gone has the outcome GONE."""
+        selection = self.selection(corpus, min_relevance)
+        rows = self.db.execute(
+            "SELECT version, altered, urls.outcome, urls.relevance FROM urls "
+            "JOIN visits ON id = version ORDER BY visits.run_began, fetched_at, id"
+        ).fetchall()
+        return (self._version(*row[:2]) for row in rows if selection.holds(*row[2:]))
+
+    def page(self, key: int) -> Record | None:
+        row = self.db.execute(
+            "SELECT version, altered FROM urls WHERE key = ? AND version", (key,)
+        ).fetchone()
+        return self._version(*row) if row else None
+
+    def records(self) -> Iterator[Record]:
+        """For every URL of any kind, in fetch order, the live version or else the record that ended it.
+
+        A revisit that found no change, or that failed, does not hide the page.
+        """
+        ids = self._column(
+            "SELECT id FROM urls JOIN visits ON id = current ORDER BY visits.run_began, fetched_at, id"
+        )
+        return map(self.visit, ids)
+
+    def record(self, key: int) -> Record | None:
+        """One URL's record, as `records` gives it."""
+        return next(map(self.visit, self._column("SELECT current FROM urls WHERE key = ?", key)), None)
+
+    def history(self, key: int) -> list[Record]:
+        """A URL's record from each run that visited it, the oldest first."""
+        ids = self._column("SELECT id FROM visits WHERE key = ? AND event NOT NULL ORDER BY run_began", key)
+        return [self.visit(visit) for visit in ids]
+
+    def changes(self, cursor: int = 0) -> Iterator[Change]:
+        """The URLs whose record, as `records` gives it, is new since the cursor."""
+        rows = self.db.execute(
+            "SELECT sequence, key, current FROM urls WHERE sequence > ? ORDER BY sequence", (cursor,)
+        ).fetchall()
+        return (Change(sequence, key, self.visit(current)) for sequence, key, current in rows)
+
+    def in_links(self, key: int) -> list[tuple[str, Link]]:
+        """The URLs that link or redirect to this one, each with its link. Reads every record."""
+        packed_key = msgspec.msgpack.encode(key)
+        found = []
+        for visit in self._column("SELECT current FROM urls ORDER BY current"):
+            frame = self.frame(visit)
+            if packed_key in frame.packed():
+                record = frame.record()
+                found += [(record.url, link) for link in record.links if link.key == key]
+        return found
+
+    def body(self, record: Record) -> tuple[bytes, str]:
+        """The response's body, its Content-Encoding undone, and its content type."""
+        from scenthound.web.codings import decoded
+
+        if record.warc is None:
+            raise ScenthoundError(f"no response is stored for {record.url}")
+        name, offset, length = record.warc
+        exchange = warc.read_response(self.file(name), offset, length)
+        types = [value for name, value in exchange.headers if name.lower() == b"content-type"]
+        body, _ = decoded(exchange, self.manifest.options.max_bytes)
+        return body, types[-1].decode("latin-1") if types else record.content_type
+
+    # The whole crawl
+
+    def runs(self) -> list[Run]:
+        """The oldest first."""
+        return [
+            Run(*row) for row in self.db.execute("SELECT name, started_at, ended_at FROM runs ORDER BY began")
+        ]
+
+    def outcomes(self, run: str | None = None) -> dict[str, int]:
+        """How many page URLs ended in each way: in one run, or as they stand now."""
+        if run is None:
+            query = (
+                "SELECT iif(urls.outcome = 'gone', 'gone', visits.outcome), count(*) FROM urls "
+                "JOIN visits ON id = current WHERE urls.kind = 'page' GROUP BY 1 ORDER BY 2 DESC"
+            )
+            return dict(self.db.execute(query))
+        query = (
+            "SELECT outcome, count(*) FROM runs JOIN visits ON run_began = began "
+            "WHERE name = ? AND kind = 'page' AND event NOT NULL GROUP BY 1 ORDER BY 2 DESC"
+        )
+        return dict(self.db.execute(query, (run,)))
+
+    def frequencies(self) -> Frequencies:
+        """Document frequencies over all of `pages`."""
+        from scenthound.text.tfidf import Frequencies
+
+        frequencies = Frequencies()
+        with self.transaction():
+            cursor, pages, known = msgspec.msgpack.decode(self.fact("frequencies", b"\x93\x00\x00\x80"))
+            counts = Counter(known)
+            rows = self.db.execute(
+                "SELECT sequence, key, coalesce(counted.version, 0), urls.version FROM urls "
+                "LEFT JOIN counted USING (key) WHERE sequence > ? ORDER BY sequence",
+                (cursor,),
+            ).fetchall()
+            for _, key, old, new in rows:
+                if old:
+                    counts.subtract(self.visit(old).terms.keys())
+                if new:
+                    counts.update(self.visit(new).terms.keys())
+                pages += bool(new) - bool(old)
+                self.db.execute("REPLACE INTO counted VALUES (?, ?)", (key, new))
+            frequencies.pages, frequencies.counts = pages, dict(+counts)
+            if rows:
+                self.set_fact("frequencies", msgspec.msgpack.encode((rows[-1][0], pages, frequencies.counts)))
+        return frequencies
+
+    # For derived indexes
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        """A value that lasts as long as the tables, such as a cursor."""
+        return next(iter(self._column("SELECT value FROM facts WHERE name = ?", name)), default)
+
+    def set_fact(self, name: str, value: bytes | str | float) -> None:
+        self.db.execute("REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+    def visit(self, visit: int) -> Record:
+        """The record of a row of `visits`."""
+        return self.frame(visit).record()
+
+    def frame(self, visit: int) -> frames.Frame:
+        place = self.db.execute(_PLACE, (visit,)).fetchone()
+        if place is None:
+            raise ScenthoundError(f"{self.folders[0].path} was pruned while it was being read: try again")
+        name, offset, length = place
+        if name not in self._files:
+            if len(self._files) >= _OPEN_FILES:
+                os.close(self._files.pop(next(iter(self._files))))
+            self._files[name] = os.open(self.file(name + RECORDS), os.O_RDONLY)
+        frame = frames.decode(os.pread(self._files[name], length, offset), offset)
+        if frame is None:
+            raise ScenthoundError(
+                f"{self.file(name + RECORDS)} is damaged at byte {offset}: "
+                f"delete {database.path_for(self.folders)} to read on without that record"
+            )
+        return frame
+
+    def file(self, name: str) -> Path:
+        """Where one of the segments' files lies."""
+        segment = name.partition(".")[0]
+        if segment not in self._paths:  # another process has indexed it meanwhile
+            self._list_segments()
+        if segment not in self._paths:
+            raise ScenthoundError(f"{name} is missing from {self.folders[0].segments}")
+        return self._paths[segment].with_name(Path(name).name)
+
+    def _version(self, version: int, altered: int) -> Record:
+        record = self.visit(version)
+        if altered != version:
+            mark = self.visit(altered)
+            moved = f"moved to {mark.links[0].url}" if mark.outcome is Outcome.REDIRECT and mark.links else ""
+            record.outcome, record.run, record.status = Outcome.GONE, mark.run, mark.status
+            record.detail = moved or mark.detail
+        return record
+
+    def _column(self, query: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.db.execute(query, values)]
+
+    def _list_segments(self) -> None:
+        self._paths = {
+            name: folder.segments / (name + RECORDS)
+            for folder in reversed(self.folders)
+            for name in segment_names(folder)
+        }
+        self._close_files()
+
+    def _close_files(self) -> None:
+        while self._files:
+            os.close(self._files.popitem()[1])

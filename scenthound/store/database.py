@@ -1,0 +1,108 @@
+"""The catalogue's SQLite file: where it lies, its tables, and starting it afresh."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import xxhash
+
+from scenthound.store.folder import Folder
+
+#: A catalogue of another version is rebuilt, so the tables are no part of the folder's format.
+VERSION = 1
+_WAIT_SECONDS = 600
+
+_TABLES = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, value);
+CREATE TABLE segments (id INTEGER PRIMARY KEY, name TEXT UNIQUE, position INTEGER, size INTEGER);
+CREATE TABLE runs (began INTEGER PRIMARY KEY, name TEXT UNIQUE, started_at REAL, ended_at REAL);
+CREATE TABLE visits (
+    id INTEGER PRIMARY KEY, run_began INTEGER, fetched_at REAL, outcome TEXT, status INTEGER,
+    content_hash TEXT, relevance REAL, changed INTEGER,
+    key INTEGER, kind TEXT, size INTEGER, modified_at REAL, segment INTEGER, offset INTEGER, length INTEGER,
+    event TEXT -- NULL for a repeat
+);
+CREATE INDEX visits_by_key ON visits (key, run_began);
+CREATE INDEX visits_by_run ON visits (run_began);
+CREATE TABLE urls (
+    key INTEGER PRIMARY KEY, url TEXT, host TEXT, kind TEXT, sequence INTEGER,
+    latest INTEGER, run_began INTEGER, current INTEGER, version INTEGER, altered INTEGER,
+    outcome TEXT, content_hash TEXT, relevance REAL, checked_at REAL
+);
+CREATE INDEX urls_by_sequence ON urls (sequence);
+CREATE TABLE counted (key INTEGER PRIMARY KEY, version INTEGER)
+"""
+
+
+def path_for(folders: Sequence[Folder]) -> Path:
+    """Each set of folders that are read as one has a catalogue of its own, in the first of them."""
+    others = sorted(os.fsencode(folder.path.resolve()) for folder in folders[1:])
+    mark = "-" + xxhash.xxh32_hexdigest(b"\0".join(others)) if others else ""
+    return folders[0].path / f"catalogue{mark}.sqlite"
+
+
+def open_shared(path: Path) -> sqlite3.Connection:
+    # Two processes that switch a new file to WAL at once do not wait for each other.
+    with Folder(path.parent).locked("catalogue"):
+        if path.exists() and not os.access(path, os.W_OK):
+            raise PermissionError(path)
+        db = _connect(path)
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            db.execute("PRAGMA synchronous = NORMAL")
+            _ensure_tables(db)
+        except sqlite3.Error:
+            db.close()
+            raise
+    return db
+
+
+def open_private(path: Path) -> sqlite3.Connection:
+    """A temporary catalogue, for a folder that cannot be written. It starts from the folder's own."""
+    db = _connect("")
+    busy = path.with_name(path.name + "-wal").exists()
+    address = f"{path.resolve().as_uri()}?mode=ro&immutable={int(not busy)}"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as stored:
+        stored.backup(db)
+    _ensure_tables(db)
+    return db
+
+
+def delete(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """Write as one step, after other writers have finished. Joins a transaction that is open."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def start_afresh(db: sqlite3.Connection) -> None:
+    """Empty the catalogue. Derived indexes go too, along with the cursors that they keep here."""
+    tables = (
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rootpage"
+    )
+    for (name,) in db.execute(tables).fetchall():
+        db.execute(f'DROP TABLE IF EXISTS "{name}"')
+    for statement in _TABLES.split(";"):
+        db.execute(statement)
+    db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    return sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def _ensure_tables(db: sqlite3.Connection) -> None:
+    if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+        with transaction(db):
+            start_afresh(db)

@@ -1,0 +1,106 @@
+"""From a URL's visits to how it stands now. The answer does not depend on the order of reading."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from itertools import groupby
+
+from msgspec import Struct
+
+from scenthound.outcomes import FAILURES, PAGES, Outcome
+
+_NO_ANSWER = FAILURES - {Outcome.NOT_FOUND}
+_TEMPORARY_REDIRECTS = (302, 303, 307)
+
+
+class Event(StrEnum):
+    """What a visit meant for the stored page."""
+
+    NEW = "new"  # also a page that is back after it was gone
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    GONE = "gone"
+    FAILED = "failed"  # a stored page could not be checked, and stays as it is
+    NONE = "none"  # there is no page, or it was gone already
+
+
+class Visit(Struct, gc=False):
+    """The part of a record that decides how its URL stands."""
+
+    id: int
+    run_began: int  # runs go by when they were really written, since `--now` can set any clock
+    fetched_at: float
+    outcome: str
+    status: int
+    content_hash: str
+    relevance: float
+    changed: bool
+
+
+class Standing(Struct, gc=False):
+    latest: int = 0  # the last visit
+    run_began: int = 0  # of that visit
+    current: int = 0  # the version while the page is live, else the visit that says why there is none
+    version: int = 0  # the visit that holds the latest version; 0 if no page is kept
+    altered: int = 0  # the last visit that changed what an export shows
+    outcome: str = ""  # the version's, or "gone"
+    content_hash: str = ""
+    relevance: float = 0.0
+    checked_at: float = 0.0  # when the version was last known to be current
+
+    @property
+    def live(self) -> bool:
+        return bool(self.version) and self.outcome != Outcome.GONE
+
+    def take(self, visit: Visit) -> Event:
+        self.latest, self.run_began = visit.id, visit.run_began
+        if visit.outcome in PAGES:
+            return self._take_version(visit)
+        if not self.version:
+            self.current = visit.id
+            if visit.outcome == Outcome.GONE or visit.outcome == Outcome.NOINDEX:
+                self.altered = visit.id  # the version may have been pruned
+            return Event.NONE
+        if visit.outcome == Outcome.NOINDEX:
+            self.current = self.altered = visit.id
+            self.version, self.outcome, self.content_hash = 0, "", ""
+            return Event.GONE
+        if not self.live:
+            return Event.NONE
+        if visit.outcome == Outcome.UNCHANGED:
+            self.checked_at = visit.fetched_at
+            return Event.UNCHANGED
+        if _has_left(visit):
+            self.current = self.altered = visit.id
+            self.outcome = Outcome.GONE
+            return Event.GONE
+        return Event.FAILED
+
+    def _take_version(self, visit: Visit) -> Event:
+        if self.live:
+            event = Event.UNCHANGED if visit.content_hash == self.content_hash else Event.CHANGED
+        else:
+            event = Event.CHANGED if visit.changed and not self.version else Event.NEW
+        self.current = self.version = self.altered = visit.id
+        self.outcome, self.content_hash, self.relevance = visit.outcome, visit.content_hash, visit.relevance
+        self.checked_at = visit.fetched_at
+        return event
+
+
+def one_per_run(visits: Iterable[Visit]) -> list[Visit]:
+    """Of the visits that crashes and frozen workers repeat, the last of those that learned the most."""
+    ordered = sorted(visits, key=lambda visit: (visit.run_began, _worth(visit), visit.fetched_at, visit.id))
+    return [list(run)[-1] for _, run in groupby(ordered, lambda visit: visit.run_began)]
+
+
+def _worth(visit: Visit) -> int:
+    if visit.outcome in PAGES:
+        return 3
+    if visit.outcome in _NO_ANSWER:
+        return 0
+    return 1 if visit.outcome == Outcome.REDIRECT else 2
+
+
+def _has_left(visit: Visit) -> bool:
+    if visit.outcome == Outcome.REDIRECT:
+        return visit.status not in _TEMPORARY_REDIRECTS
+    return visit.outcome in (Outcome.GONE, Outcome.NOT_FOUND)

@@ -1,0 +1,138 @@
+"""Brings the catalogue up to date with the segments, at a cost that follows what is new in them."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import astuple
+
+from scenthound.store import frames
+from scenthound.store.database import start_afresh, transaction
+from scenthound.store.history import Standing, Visit, one_per_run
+
+VISIT = ", ".join(Visit.__struct_fields__)
+STANDING = ", ".join(Standing.__struct_fields__)
+#: Frames in one transaction. Other processes get their turn in between.
+_BATCH = 2000
+
+
+class _Head(msgspec.Struct, gc=False):
+    """The fields of a record that are indexed. Skipping the rest makes decoding several times quicker."""
+
+    url: str
+    key: int
+    host: str
+    outcome: str
+    run: str
+    fetched_at: float
+    kind: str = "page"
+    status: int = 0
+    size: int = 0
+    modified_at: float | None = None
+    content_hash: str = ""
+    relevance: float = 0.0
+    changed: bool = False
+
+
+_heads = msgspec.msgpack.Decoder(_Head)
+
+
+def update(db: sqlite3.Connection, paths: Mapping[str, Path]) -> bool:
+    """Index what is new in these records files, given by segment name. Return whether anything was."""
+    news = False
+    if _is_outdated(_progress(db), paths):
+        with transaction(db):
+            start_afresh(db)
+        news = True
+    known = _progress(db)
+    for name, path in sorted(paths.items()):
+        size = _size(path)
+        if size != known.get(name, (0, 0))[1]:
+            while _index_batch(db, name, path, size):
+                pass
+            news = True
+    return news
+
+
+def _progress(db: sqlite3.Connection) -> dict[str, tuple[int, int]]:
+    return {row[0]: row[1:] for row in db.execute("SELECT name, position, size FROM segments")}
+
+
+def _is_outdated(known: Mapping[str, tuple[int, int]], paths: Mapping[str, Path]) -> bool:
+    """Whether something that was indexed is no longer there: pruned, or rolled back on a full disk."""
+    # Another process may have indexed a segment that was begun after `paths` was listed.
+    directories = {path.parent for path in paths.values()}
+    for name, (position, _) in known.items():
+        places = [paths[name]] if name in paths else [place / f"{name}.records" for place in directories]
+        if max(map(_size, places), default=0) < position:
+            return True
+    return False
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def _index_batch(db: sqlite3.Connection, name: str, path: Path, size: int) -> bool:
+    """Return whether more is left."""
+    with transaction(db):
+        db.execute("INSERT OR IGNORE INTO segments (name, position, size) VALUES (?, 0, 0)", (name,))
+        segment, position = db.execute("SELECT id, position FROM segments WHERE name = ?", (name,)).fetchone()
+        heads = []
+        if size:
+            for frame in islice(frames.scan(path, position), _BATCH):
+                heads.append(_heads.decode(frame.packed()))
+                _add_visit(db, heads[-1], frame, segment)
+                position = frame.end
+        _stretch_runs(db, heads)
+        more = len(heads) == _BATCH
+        db.execute(
+            "UPDATE segments SET position = ?, size = ? WHERE id = ?",
+            (position, position if more else size, segment),
+        )
+    return more
+
+
+def _add_visit(db: sqlite3.Connection, head: _Head, frame: frames.Frame, segment: int) -> None:
+    began = _run_began(db, head, frame.written_at)
+    facts = (head.fetched_at, head.outcome, head.status, head.content_hash, head.relevance, head.changed)
+    place = (segment, frame.offset, frame.end - frame.offset)
+    row = (began, *facts, head.key, head.kind, head.size, head.modified_at, *place)
+    visit_id = db.execute(f"INSERT INTO visits VALUES (NULL, {'?, ' * len(row)} NULL)", row).lastrowid
+    assert visit_id is not None
+    visits = [Visit(visit_id, began, *facts)]
+
+    known = db.execute(f"SELECT sequence, {STANDING} FROM urls WHERE key = ?", (head.key,)).fetchone()
+    sequence, standing = (known[0], Standing(*known[1:])) if known else (0, Standing())
+    before = (standing.current, standing.altered)
+    if standing.run_began >= began:  # a repeat, or a late write: go through the history again
+        db.execute("UPDATE visits SET event = NULL WHERE key = ?", (head.key,))
+        rows = db.execute(f"SELECT {VISIT} FROM visits WHERE key = ?", (head.key,))
+        visits, standing = one_per_run(Visit(*row) for row in rows), Standing()
+    db.executemany("UPDATE visits SET event = ? WHERE id = ?", [(standing.take(v), v.id) for v in visits])
+    if (standing.current, standing.altered) != before:
+        sequence = visit_id
+    row = (head.key, head.url, head.host, head.kind, sequence, *astuple(standing))
+    db.execute(f"REPLACE INTO urls VALUES ({', '.join('?' * len(row))})", row)
+
+
+def _run_began(db: sqlite3.Connection, head: _Head, written_at: int) -> int:
+    while not (run := db.execute("SELECT began FROM runs WHERE name = ?", (head.run,)).fetchone()):
+        row = (written_at, head.run, head.fetched_at, head.fetched_at)
+        db.execute("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?)", row)
+        written_at += 1
+    return int(run[0])
+
+
+def _stretch_runs(db: sqlite3.Connection, heads: Sequence[_Head]) -> None:
+    for name in {head.run for head in heads}:
+        times = [head.fetched_at for head in heads if head.run == name]
+        db.execute(
+            "UPDATE runs SET started_at = min(started_at, ?), ended_at = max(ended_at, ?) WHERE name = ?",
+            (min(times), max(times), name),
+        )
