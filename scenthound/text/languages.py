@@ -107,8 +107,8 @@ def _scores(words: list[str], text: str) -> Counter[str]:
 
 @cache
 def _evidence() -> dict[str, list[tuple[str, int]]]:
-    english = """ai ale ben bin car con dan das del den der des die din door dos era est fra hat hay las les los
-        man men met min per plus pod pro sans sea ser sig sin son sous ten ton van var via von war"""
+    english = """ai ale ben bin car con dan das del den der des die din door dos era est fra hat hay las
+        les los man men met min per plus pod pro sans sea ser sig sin son ten ton van var via von war"""
     doubtful = stop_words("en") | set(english.split())
     evidence: dict[str, list[tuple[str, int]]] = {}
     for language in OWN:

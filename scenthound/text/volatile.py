@@ -1,0 +1,84 @@
+"""A hash that changes when a page's content does, and not when its clocks and counters do.
+
+A number is ignored only inside a phrase that shows it to be a clock or a counter. Prices, opening
+hours and the dates of events are content.
+"""
+
+import re
+
+from xxhash import xxh3_128_hexdigest
+
+_SHORT_LINE = 200
+_EDGE = 2  # lines at the top and bottom, where a date that stands alone is today's
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|[a-z]{0,2})\b\.?"
+_ZONE = r"(?:[ap]\.?m\.?|utc|gmt|[a-z]{1,2}[sd]t|cet|uhr|z)\b"
+_PART = rf"(?:\d++(?:st|nd|rd|th|t)?|{_MONTH}|{_WEEKDAY}|{_ZONE}|(?:at|of)\b)"
+_MOMENT = rf"{_PART}(?:[ ,./:+-]{{0,3}}{_PART}){{0,15}}+"
+_NUMBER = r"\d[\d,.]{0,15}+[km]?"
+_COUNTED = r"""(?:(?:page\ ?)?views|visits|visitors|hits|reads|likes|shares|followers|downloads|queries
+    |aufrufe|besucher|vues|visites|visitas|просмотр\w*|次?(?:浏览|阅读|访问)\w?)"""
+_UNIT = r"(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|month|year|[smhd])s?"
+_PHRASES = re.compile(
+    rf"""\b(?:
+        (?:generated|rendered|served|cached|retrieved|printed|built|refreshed|updated|modified|as\ of|now
+           |today|(?:current|server|local|the)\ (?:time|date)(?:\ and\ time)?|time\ now|clock|stand)
+           (?:\ (?:is|on|at|in|now|here)\b){{0,3}}[ :,]{{1,3}}{_MOMENT}
+        | (?:{_NUMBER}|an?)\ ?{_UNIT}\ ago | just\ now | vor\ \d+\ \w+n\b
+        | {_NUMBER}\ ?{_COUNTED}\b
+        | (?:{_COUNTED}|visitor|visit|counter|online)
+           (?:\ (?:count|counter|number|no\.?|today|so\ far|now)){{0,2}}[ :：\#]{{1,3}}{_NUMBER}
+        | {_NUMBER}(?:st|nd|rd|th)?\ (?:visitor|(?:users?|people|guests?|members?)\ (?:are\ )?
+           (?:currently\ )?(?:online|viewing|reading))
+        | (?:viewed|visited|accessed|read|seen|downloaded|loaded)\ {_NUMBER}\ times
+        | (?:request|ray|trace|session)[ -]id[ :=]{{1,3}}[\w-]+
+        | (?:load|render|execution|generation)\ time[ :]{{1,3}}{_NUMBER}
+    )""",
+    re.X,
+)
+#: Each phrase has one of these, and looking for them is much quicker.
+_CUES = re.compile(
+    "generated|rendered|served|cached|retrieved|printed|built|refreshed|modified|as of|now|today|time|date"
+    "|clock|stand|ago|vor |view|visit|hits|read|likes|shares|followers|downloads|queries|aufrufe|besucher"
+    "|vues|просмотр|浏览|阅读|访问|counter|online| id|-id"
+)
+_ADVERT = re.compile(
+    r"\W{0,2}(?:ad|advert|advertisement|sponsored(?: by| link| content)?|anzeige|werbung) ?[:|\]–—-]"
+)
+_SECONDS = re.compile(r":[0-5]\d:[0-5]\d")
+_ANY_MOMENT = re.compile(rf"\b{_MOMENT}")
+_LONE_MOMENT = re.compile(rf"(?:(?:time|date): )?(?=.*(?::\d\d|day\b)){_MOMENT}\.?")
+_DIGIT_OR_ADVERT = re.compile(r"[\d:|\]–—-]|ago|now")
+_DURATION = re.compile(r"record|duration|length|runtime|finish|lap\b")
+
+
+def content_hash(title: str, text: str) -> str:
+    lines = [title, *text.split("\n")]
+    clocks = _SECONDS.search(text) is not None
+    for number, line in enumerate(lines):
+        if len(line) > _SHORT_LINE:
+            # Old pages run their small print on from the last paragraph.
+            if number == len(lines) - 1 or (clocks and _SECONDS.search(line)):
+                lines[number] = _PHRASES.sub("#", line.lower()) if _needs_mask(line) else line
+        elif _DIGIT_OR_ADVERT.search(line):
+            lines[number] = _steady(line, at_edge=number <= _EDGE or number >= len(lines) - _EDGE)
+    return xxh3_128_hexdigest("\n".join(filter(None, lines)).encode(errors="replace"))
+
+
+def _needs_mask(line: str) -> bool:
+    tail = line[-_SHORT_LINE:].lower()
+    return bool(_SECONDS.search(line) or (_CUES.search(tail) and _PHRASES.search(tail)))
+
+
+def _steady(line: str, at_edge: bool) -> str:
+    lower = masked = line.lower()
+    if _ADVERT.match(lower):
+        return ""
+    if at_edge and _LONE_MOMENT.fullmatch(lower) and not re.search(r":\d\d ?- ?\d\d?:", lower):
+        return "#"
+    if _CUES.search(lower):
+        masked = _PHRASES.sub("#", lower)
+    if _SECONDS.search(masked) and not _DURATION.search(masked):  # nothing is scheduled to the second
+        masked = _ANY_MOMENT.sub(lambda moment: "#" if _SECONDS.search(moment[0]) else moment[0], masked)
+    return line if masked == lower else masked
