@@ -1,17 +1,15 @@
 """The user's secrets, and the one host that each of them goes to."""
 
 import re
-from base64 import b64encode
 from collections.abc import Iterable
-from urllib.parse import unquote_to_bytes
 
 from ada_url import URL
 
 from scenthound.errors import UsageError
 from scenthound.options import Options
-from scenthound.web.proxies import Proxies
+from scenthound.web.proxies import Proxies, credentials
 from scenthound.web.scope import Scope
-from scenthound.web.urls import Address, locate
+from scenthound.web.urls import Address, locate, resolve
 
 _NAME = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
 _VALUE = r"[^\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]*"
@@ -37,12 +35,9 @@ class Access:
     def admit(self, urls: Iterable[str]) -> None:
         """Send the user name and password in any of the user's own URLs to that URL's origin."""
         for url in urls:
-            if "@" in url and URL.can_parse(url) and (parsed := URL(url)).protocol in ("http:", "https:"):
-                if parsed.username or parsed.password:
-                    pair = unquote_to_bytes(f"{parsed.username}:{parsed.password}")
-                    scheme, name, port = _parts(locate(url))
-                    grant = (scheme, port, "Authorization", f"Basic {b64encode(pair).decode()}")
-                    self._grants.setdefault(name, []).insert(0, grant)
+            if "@" in url and (address := resolve(url, "about:blank")) and (basic := credentials(URL(url))):
+                scheme, name, port = _parts(address)
+                self._grants.setdefault(name, []).insert(0, (scheme, port, "Authorization", basic))
 
     def headers_for(self, address: Address) -> dict[str, str]:
         if not self._grants:

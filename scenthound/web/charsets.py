@@ -26,7 +26,7 @@ _ATTRIBUTE = rb"""[\s/]*+([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)
 _ATTRIBUTES = re.compile(_ATTRIBUTE)
 # Each branch runs to its end or the document's and never backs up, so a scan is linear.
 _MARKUP = re.compile(
-    rb"<!(?=--)(?:.*?-->|.*)|<script[\s>](?:.*?</script|.*)"
+    rb"<!(?=--)(?:.*?-->|.*)"
     rb"|<(?:(?P<meta>meta)(?=[\s/])|/?[a-z][^\s>]*+)(?P<attributes>(?:%b)*+)[\s/]*+(?P<end>>?)"
     rb"|<[!/?][^>]*+" % re.sub(rb"\((?!\?)", b"(?:", _ATTRIBUTE),
     re.I | re.S,

@@ -36,7 +36,6 @@ HEADER_COUNT_LIMIT = 256
 GLANCE = 2**16  # a download that is plainly no document ends here
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
-_UNRECORDED = frozenset({b"set-cookie", b"set-cookie2", b"transfer-encoding"})
 _SECRET = frozenset({"cookie", "authorization", "proxy-authorization"})
 _PROXIED_LOOKUP_TIME = 2.0
 
@@ -101,7 +100,11 @@ class Client:
             [(name.encode(), _bytes(value)) for name, value in sent if name.lower() not in hidden],
             response.status,
             _bytes(response.reason or "").decode(errors="replace"),
-            [(name, value) for name, value in response.raw_headers if name.lower() not in _UNRECORDED],
+            [
+                (name, b"[removed]" if lower.startswith(b"set-cookie") else value)
+                for name, value in response.raw_headers
+                if (lower := name.lower()) != b"transfer-encoding"
+            ],
             b"".join(chunks),
             "" if proxy else response.peer,
             truncated,

@@ -51,8 +51,14 @@ def _parsed(text: str, source: str) -> Proxy:
     # A password with a bare / or # parses as something else, which must not be shown or contacted.
     if url is None or "@" in url.pathname + url.search + url.hash:
         raise UsageError(f"{source} must be a URL like http://[USER:PASSWORD@]HOST:PORT, with %-escapes")
-    pair = b64encode(unquote_to_bytes(f"{url.username}:{url.password}")).decode()
-    return Proxy(url.origin, {"Proxy-Authorization": f"Basic {pair}"} if url.username or url.password else {})
+    basic = credentials(url)
+    return Proxy(url.origin, {"Proxy-Authorization": basic} if basic else {})
+
+
+def credentials(url: URL) -> str:
+    """The URL's user name and password as the value of an authorization header; empty if it has none."""
+    pair = unquote_to_bytes(f"{url.username}:{url.password}")
+    return f"Basic {b64encode(pair).decode()}" if pair != b":" else ""
 
 
 def _covers(entry: str, host: str) -> bool:

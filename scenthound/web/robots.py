@@ -13,7 +13,7 @@ ROBOTS_LIMIT = 2**19  # the RFC asks for at least 500 KiB
 
 # A misspelt rule still says what its author wants.
 _LINE = re.compile(
-    rb"\s*+(?:(?P<agent>user[-_ ]?agent)|(?P<allow>allow)|(?P<disallow>d(?:is{1,2}|ias)al{1,2}[oa]w)"
+    rb"\s*+(?:(?P<agent>user[-_ ]?agent)|(?P<allow>allow)|(?P<disallow>d(?:[ie]s{1,2}|ias)al{1,2}[oa]w)"
     rb"|(?P<delay>crawl[-_ ]?delay)|(?P<sitemap>site-?map))(?:\s*+:|\s)",
     re.IGNORECASE,
 )

@@ -82,6 +82,8 @@ def _in_xml(text: str) -> Iterator[tuple[bool, str, float | None]]:
         if name in _ENTRIES and (not entry or (name, prefix) == (entry, own_prefix)):
             yield from _entry(entry, values)  # also when its closing tag is missing
             entry, own_prefix, aside, values = "" if closing else name, prefix, "", {}
+            if "://" in content and text.startswith("</", tag.end()):
+                values["link"] = content  # some generators leave out <loc>
         elif aside:
             aside = "" if closing and name == aside else aside
         elif closing or not name:
@@ -104,8 +106,7 @@ def _in_xml(text: str) -> Iterator[tuple[bool, str, float | None]]:
 def _place(name: str, attributes: str, content: str) -> str:
     values = {key.lower(): double or single for key, double, single in _ATTRIBUTE.findall(attributes)}
     if name == "guid":
-        is_link = values.get("ispermalink", "").lower() != "false"
-        return content if is_link and _unescaped(content).startswith("http") else ""
+        return content if _unescaped(content).startswith(("http://", "https://")) else ""
     return values.get("href", content) if values.get("rel", "alternate") == "alternate" else ""
 
 

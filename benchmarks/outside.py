@@ -1,0 +1,117 @@
+"""Check our parsers against public test data: `python -m benchmarks.outside FOLDER`.
+
+The folder holds wpt-url, google-robots, cc-robots, html5lib-encoding, cc-sitemaps and logs-*, each with
+its source and licence. The files name real hosts; they are parsed, and nothing is fetched.
+"""
+
+import argparse
+import gzip
+import json
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import webencodings
+
+from scenthound.web.charsets import decode
+from scenthound.web.robots import Rules
+from scenthound.web.sitemaps import read_listing
+from scenthound.web.urls import resolve
+
+
+@dataclass
+class Score:
+    name: str
+    cases: int = 0
+    misses: list[str] = field(default_factory=list)
+
+    def check(self, right, case):
+        self.cases += 1
+        if not right:
+            self.misses.append(case)
+
+
+def data_files(*folders):
+    files = (path for folder in folders for path in sorted(folder.rglob("*")) if path.is_file())
+    return [path for path in files if path.name not in ("LICENSE.txt", "SOURCE.txt")]
+
+
+def urls(folder):
+    valid, invalid = Score("Valid http(s) URLs"), Score("Invalid URLs and other schemes, refused")
+    for case in json.loads((folder / "wpt-url/urltestdata.json").read_text("utf-8")):
+        if isinstance(case, str):
+            continue
+        address = resolve(case["input"], case["base"] or "about:blank")
+        said = f"{case['input']!r} on {case['base']!r} gave {address and address.url!r}"
+        if case.get("protocol") in ("http:", "https:"):
+            # What is requested has neither a fragment nor a user name.
+            wanted = re.sub(r"^(https?://)[^/]*@", r"\1", case["href"].partition("#")[0])
+            valid.check(address and (address.url, address.host) == (wanted, case["host"]), said)
+        else:
+            invalid.check(address is None, said)
+    return [valid, invalid]
+
+
+def robots(folder):
+    scores = {"STANDARD": Score("robots.txt, standard"), "GOOGLE_SPECIFIC": Score("robots.txt, Google's own")}
+    for case in json.loads((folder / "google-robots/cases.json").read_text("utf-8")):
+        rules = Rules(case["robotstxt_latin1"].encode("latin-1"), case["agent"])
+        allowed = rules.allows(case["url"] or "http://example.com/")
+        said = f"{case['file']}: {case['url']} for {case['agent']!r} is {'allowed' if allowed else 'refused'}"
+        scores[case["type"]].check(allowed == case["allowed"], said)
+    return list(scores.values())
+
+
+def charsets(folder):
+    score = Score("Charsets")
+    cases = [
+        (f"{path.name}, case {number}", document, label.decode())
+        for path in sorted((folder / "html5lib-encoding").glob("*.dat"))
+        for number, (document, label) in enumerate(
+            re.findall(rb"#data\n(.*?)\n#encoding\n(\S+)", path.read_bytes(), re.DOTALL), 1
+        )
+    ]
+    cases.append(("test_big5.txt", (folder / "html5lib-encoding/chardet/test_big5.txt").read_bytes(), "big5"))
+    for name, document, label in cases:
+        encoding = decode(document, "text/html")[1]
+        score.check(encoding == webencodings.lookup(label).name, f"{name}: {encoding}, not {label}")
+    return [score]
+
+
+def sitemaps(folder):
+    score = Score("Sitemaps and feeds, with every entry read")
+    for path in data_files(folder / "cc-sitemaps"):
+        body = path.read_bytes()
+        listing = read_listing(body, "http://www.example.com/sitemap.xml")
+        read = len(listing.pages) + len(listing.sitemaps)
+        listed = count_entries(gzip.decompress(body) if path.suffix == ".gz" else body)
+        score.check(read == listed > 0, f"{path.name}: {read} of {listed}")
+    return [score]
+
+
+def count_entries(body):
+    """By other means than the product's."""
+    from lxml import etree
+
+    if b"<" not in body:
+        return body.count(b"://")
+    root = etree.fromstring(body.strip(), etree.XMLParser(recover=True, resolve_entities=False))
+    return sum(1 for _ in root.iter("{*}url", "{*}sitemap", "{*}item", "{*}entry"))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    scores = [score for check in (urls, robots, charsets, sitemaps) for score in check(folder)]
+    print("| Cases | Right | Of |\n|---|---|---|")
+    for score in scores:
+        print(f"| {score.name} | {score.cases - len(score.misses)} | {score.cases} |")
+    for score in scores:
+        if score.misses:
+            print(f"\nMissed: {score.name}", *score.misses, sep="\n- ")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

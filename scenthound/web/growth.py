@@ -1,0 +1,63 @@
+"""URLs that grow at each hop, which a page's own URL and its links show without any memory."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from os.path import commonprefix
+
+MOST_PARTS = 24  # segments and parameters; the deepest source trees have about twenty
+
+_NUMBER = re.compile(r"\d+")
+_PART = re.compile(r"[/?&]")
+_STUTTER = re.compile(r"(.{1,80}?)\1")
+_PARAMETER = re.compile(r"(?:[?&]|%(?:25)*(?:3F|26))([\w.-]{1,40})(?:=|%(?:25)*3D)")
+_SEEN = 400  # characters at the end of a path in which a repeat is looked for
+
+
+def growth_test(path: str, is_copy: bool) -> Callable[[str], bool]:
+    """A test for whether a link's path, on the same host, is this page's path grown by one more repeat.
+
+    Both include the query. Real paths repeat too (/django/django/), so it takes a third occurrence,
+    unless the page is a copy of another and so has already shown that its path means nothing.
+    """
+    repeats = 1 if is_copy else 2
+    echoes = _echoes(path)
+    echoed = [name for name, count in echoes.items() if count >= repeats]
+    parts = len(_PART.findall(path))
+    stutters = _STUTTER.search(_NUMBER.sub("#", path[-_SEEN:])) is not None or _STUTTER.search(path[-_SEEN:])
+
+    def grows(link: str) -> bool:
+        if len(link) <= len(path):
+            return False
+        if parts >= MOST_PARTS and len(_PART.findall(link)) > parts:
+            return True
+        if echoed:
+            later = _echoes(link)
+            if any(later[name] > echoes[name] for name in echoed):
+                return True
+        return stutters and _repeats_insertion(path, link)
+
+    return grows
+
+
+def _echoes(path: str) -> Counter[str]:
+    """How often each named folder occurs, and each parameter of a URL nested in the query."""
+    folders, _, query = path.partition("?")
+    names = [name for name in folders.split("/")[1:-1] if len(name) > 2 and not name.isdigit()]
+    if "%3F" in query or "?" in query:
+        names += [f"{name}=" for name in _PARAMETER.findall(f"?{query}")]
+    return Counter(names)
+
+
+def _repeats_insertion(path: str, link: str) -> bool:
+    at = len(commonprefix([path, link]))
+    if not link.endswith(path[at:]):
+        return False
+    before, added = path[:at], link[at : at + len(link) - len(path)]
+    # Short pieces and numbers repeat by chance: Henry_III, /0/0/0.png, ?id=1111, /2020/01/01.
+    if added.isdigit():
+        return before.endswith(added * 8)
+    named = len(added.strip("/")) > 2 and not added.strip("/.-_,").isdigit()
+    return before.endswith(added * (2 if named else 4)) or _NUMBER.sub("#", before).endswith(
+        _NUMBER.sub("#", added) * 6
+    )
