@@ -1,0 +1,93 @@
+"""The similarity-decay analysis of a stored crawl."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from scenthound.analysis.distances import PAPER_LIMITS, Limits
+from scenthound.analysis.measuring import measure
+from scenthound.analysis.pages import Pages
+from scenthound.analysis.relevant_sets import Judged, Labelled
+from scenthound.analysis.results import Analysis
+from scenthound.analysis.verdicts import suggest_depth, verdicts
+from scenthound.errors import UsageError
+from scenthound.inputs.labels import read_labels
+from scenthound.inputs.seeds import read_seeds
+from scenthound.options import Options
+from scenthound.store.catalogue import Catalogue
+from scenthound.web.urls import locate
+
+#: With more sources than this, the suggested command names a file.
+_SOURCES_SPELLED_OUT = 10
+
+
+def analyze(
+    catalogue: Catalogue,
+    sources: str | None = None,
+    labels: str | None = None,
+    max_depth: int | None = None,
+) -> Analysis:
+    """`sources` and `labels` are files. Without them the seeds and the topic's judgments are used."""
+    options = catalogue.manifest.options
+    urls, warnings = read_seeds(sources) if sources else (_seeds(catalogue), [])
+    labelled = read_labels(labels) if labels else None
+    pages = Pages(catalogue.records())
+    keys = [locate(url).key for url in urls]
+    if sources and not any(pages.graph.resolve(key) in pages.pages for key in keys):
+        raise UsageError(f"{sources} names no page that this crawl has stored (its first URL is {urls[0]})")
+    if labelled is not None and pages.pages and not any(key in pages.graph for key in labelled):
+        raise UsageError(f"{labels} labels no URL that this crawl has fetched")
+    if not sources:
+        keys += pages.seeds  # those that were added while the crawl ran
+
+    relevant_sets = Judged(pages, options.min_relevance) if labelled is None else Labelled(pages, labelled)
+    analysis = measure(pages, keys, _limits(options, max_depth), relevant_sets)
+    analysis.notes[:0] = warnings
+    if not analysis.points:
+        return analysis
+    if flaw := _flaw(options, analysis):
+        analysis.advice = f"No verdicts: {flaw}."
+        analysis.study_command = _study_command(catalogue.folders[0].path, sources, urls, analysis.max_depth)
+    else:
+        analysis.verdicts = verdicts(analysis)
+        analysis.suggested_depth, analysis.advice = suggest_depth(analysis)
+    return analysis
+
+
+def _seeds(catalogue: Catalogue) -> list[str]:
+    return list(dict.fromkeys(seed for folder in catalogue.folders for seed in folder.manifest().seeds))
+
+
+def _limits(options: Options, max_depth: int | None) -> Limits:
+    limits = PAPER_LIMITS if options.study else Limits()
+    if max_depth is None and options.max_depth:
+        max_depth = options.max_depth if options.study else min(options.max_depth, limits.depth)
+    if options.study and max_depth and max_depth < (options.max_depth or limits.depth):
+        limits = limits._replace(last_level=None)  # only the crawl's own last level was capped
+    return limits._replace(depth=max_depth or limits.depth)
+
+
+def _flaw(options: Options, analysis: Analysis) -> str:
+    """Why the crawl cannot test a conjecture, if it cannot."""
+    if not options.study and options.order != "bfs":
+        return (
+            f"this crawl was ordered by {options.order}, not breadth-first. A focused crawl selects for the "
+            "very similarity that is measured, so the figures describe this crawl and not the web"
+        )
+    if analysis.unfetched:
+        return (
+            f"this crawl was cut off before it had fetched every URL within depth {analysis.max_depth} "
+            f"({analysis.unfetched:,} missing), so its sets of pages and their distances are not exact"
+        )
+    return ""
+
+
+def _study_command(folder: Path, sources: str | None, urls: Sequence[str], depth: int) -> str:
+    words = ["scenthound", "crawl", "--study"]
+    if sources or not 0 < len(urls) <= _SOURCES_SPELLED_OUT:
+        words += ["--seeds", sources or "SEEDS_FILE"]
+    else:
+        words += urls
+    if depth != PAPER_LIMITS.depth:
+        words += ["--max-depth", str(depth)]
+    return shlex.join([*words, "--out", f"{folder.resolve().name}-study"])

@@ -1,0 +1,246 @@
+"""The figures of Menczer's "Lexical and semantic clustering by Web links" (JASIST 55(14), 2004)."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from statistics import fmean, stdev
+from typing import NamedTuple, TypeVar
+
+from scipy.stats import binom
+
+from scenthound.analysis import fits
+from scenthound.analysis.distances import Limits, Neighbourhoods, well_linked
+from scenthound.analysis.pages import Pages
+from scenthound.analysis.relevant_sets import RelevantSet, RelevantSets
+from scenthound.analysis.results import (
+    Analysis,
+    Correlation,
+    Domain,
+    Level,
+    Point,
+    RandomCrawler,
+    Relevance,
+    SimilarityFit,
+)
+from scenthound.analysis.similarity import Reweighter
+
+Figure = TypeVar("Figure")
+
+#: The noise level compares each P(1) with at most this many other sources, so that its cost stays linear.
+NOISE_SOURCES = 250
+
+
+class Member(NamedTuple):
+    distance: int
+    identity: int
+    row: int
+
+
+class Source(NamedTuple):
+    key: int
+    identity: int
+    url: str
+    row: int
+
+
+def measure(
+    pages: Pages, source_keys: Sequence[int], limits: Limits, relevant_sets: RelevantSets | None = None
+) -> Analysis:
+    """Every figure, but no verdict: whether the crawl can bear one is for the caller to say."""
+    notes: list[str] = []
+    sources, left_out = _choose_sources(pages, source_keys, limits)
+    near = Neighbourhoods(pages.graph, [source.key for source in sources], limits)
+    reweighter = Reweighter(pages.counts)
+    points: list[Point] = []
+    domain_points: defaultdict[str, list[Point]] = defaultdict(list)
+    first_levels: list[list[int]] = []
+    reached: set[int] = set()
+    unfetched: set[int] = set()
+    for source in sources:
+        distances = near.distances(source.key)
+        members = _members(pages, source, distances)
+        relevant = relevant_sets.of(source.identity) if relevant_sets else None
+        own_points = _points(reweighter, source, members, relevant)
+        points += own_points
+        first_levels.append([member.row for member in members if member.distance == 1])
+        reached.update(member.identity for member in members)
+        unfetched.update(key for key in distances if key not in pages.graph)
+        for domain in {pages.domains.get(key, "") for key, hops in distances.items() if hops == 1} - {""}:
+            inside = {key for key in distances if pages.domains.get(key) == domain}
+            within = _members(pages, source, near.distances(source.key, inside.__contains__))
+            same = within == members
+            domain_points[domain] += own_points if same else _points(reweighter, source, within, relevant)
+
+    noise, noise_error = _attempt(
+        notes, "noise level", lambda: _noise(reweighter, sources, first_levels)
+    ) or (None, None)
+    correlation, fit = _similarity_figures(points, noise, notes)
+    domains = [_domain(name, found, noise) for name, found in domain_points.items() if found]
+    domains.sort(key=lambda domain: (-len(domain.points), domain.domain))
+    if points and not domains:
+        notes.append("No figures by top-level domain: the hosts are addresses, or names without one.")
+    relevance = _relevance(points, relevant_sets.estimate, notes) if relevant_sets and points else None
+    return Analysis(
+        sources=len(sources),
+        pages=len(reached),
+        max_depth=limits.depth,
+        study=limits.first_links is not None,
+        unfetched=len(unfetched),
+        points=points,
+        levels=_levels(points),
+        noise=noise,
+        noise_error=noise_error,
+        correlation=correlation,
+        fit=fit,
+        domains=domains,
+        differences=fits.differences({domain.domain: domain.fit for domain in domains if domain.fit}),
+        relevance=relevance,
+        notes=left_out + (notes if points else ["No points: no source links to a stored page."]),
+    )
+
+
+def _attempt(notes: list[str], name: str, compute: Callable[[], Figure]) -> Figure | None:
+    try:
+        return compute()
+    except fits.NoFigureError as reason:
+        notes.append(f"No {name}: {reason}.")
+        return None
+
+
+def _choose_sources(pages: Pages, keys: Sequence[int], limits: Limits) -> tuple[list[Source], list[str]]:
+    notes = []
+    fetched = list(dict.fromkeys(map(pages.graph.resolve, keys)))
+    stored = [key for key in fetched if key in pages.pages]
+    linked = well_linked(pages.graph, stored, limits)
+    chosen: dict[int, Source] = {}
+    for key in linked:
+        page, identity = pages.pages[key], pages.identity(key)
+        chosen.setdefault(identity, Source(key, identity, page.url, page.row))
+    for left_out, reason in (
+        (len(fetched) - len(stored), "not stored, or without text"),
+        (len(stored) - len(linked), f"fewer than {limits.least_links} links"),
+        (len(linked) - len(chosen), "a copy of another source"),
+    ):
+        if left_out:
+            notes.append(f"Left out {left_out:,} of {len(fetched):,} sources: {reason}.")
+    if linked and len(pages.graph.links(linked[0])) < limits.least_links:
+        notes.append(f"The paper asks for sources with {limits.least_links} links; these all have fewer.")
+    return list(chosen.values()), notes
+
+
+def _members(pages: Pages, source: Source, distances: dict[int, int]) -> list[Member]:
+    """The pages among the URLs, the nearest first. Copies count once, where the first of them lies."""
+    members = {source.identity: Member(0, source.identity, source.row)}
+    for key, distance in distances.items():
+        if (page := pages.page(key)) and (identity := pages.identity(key)) not in members:
+            members[identity] = Member(distance, identity, page.row)
+    return list(members.values())[1:]
+
+
+def _points(
+    reweighter: Reweighter, source: Source, members: Sequence[Member], relevant: RelevantSet | None
+) -> list[Point]:
+    """A depth that adds no page gives no point: it would only repeat the one before."""
+    points = []
+    rows: list[int] = []
+    hops = hits = 0
+    for depth, level in groupby(members, key=lambda member: member.distance):
+        for member in level:
+            rows.append(member.row)
+            hops += depth
+            hits += relevant is not None and member.identity in relevant.members
+        sigma = float(reweighter.mean_similarity([source.row], rows)[0])
+        point = Point(source.url, depth, len(rows), hops / len(rows), sigma, 1 / sigma - 1 if sigma else None)
+        if relevant:
+            point.relevant_share, point.generality = hits / len(rows), relevant.generality
+            point.likelihood = point.relevant_share / relevant.generality
+        points.append(point)
+    return points
+
+
+def _noise(
+    reweighter: Reweighter, sources: Sequence[Source], first_levels: Sequence[Sequence[int]]
+) -> tuple[float, float | None]:
+    """Equation 9, and the standard error of its mean."""
+    if len(sources) < 2:
+        raise fits.NoFigureError("it compares sources with each other's pages, and so takes two sources")
+    steps = range(1, len(sources), math.ceil((len(sources) - 1) / NOISE_SOURCES))
+    similarities: list[float] = []
+    for place, rows in enumerate(first_levels):
+        if rows:
+            others = [sources[(place + step) % len(sources)].row for step in steps]
+            similarities += reweighter.mean_similarity(others, rows).tolist()
+    if not similarities:
+        raise fits.NoFigureError("no source links straight to a stored page")
+    error = stdev(similarities) / math.sqrt(len(similarities)) if len(similarities) > 1 else None
+    return fmean(similarities), error
+
+
+def _similarity_figures(
+    points: Sequence[Point], noise: float | None, notes: list[str]
+) -> tuple[Correlation | None, SimilarityFit | None]:
+    deltas, sigmas = [point.delta for point in points], [point.sigma for point in points]
+    correlation = _attempt(notes, "correlation", lambda: fits.correlate(deltas, sigmas))
+    if noise is None:
+        notes.append("No fit: it needs the noise level.")
+        return correlation, None
+    return correlation, _attempt(notes, "fit", lambda: fits.fit_similarity(deltas, sigmas, noise))
+
+
+def _domain(name: str, points: list[Point], noise: float | None) -> Domain:
+    notes: list[str] = []
+    return Domain(name, points, *_similarity_figures(points, noise, notes), notes)
+
+
+def _levels(points: Sequence[Point]) -> list[Level]:
+    levels = []
+    for depth, group in groupby(sorted(points, key=lambda point: point.depth), key=lambda point: point.depth):
+        found = list(group)
+        likelihoods = [point.likelihood for point in found if point.likelihood is not None]
+        levels.append(
+            Level(
+                depth,
+                sources=len(found),
+                pages=fmean(point.pages for point in found),
+                delta=fmean(point.delta for point in found),
+                sigma=fmean(point.sigma for point in found),
+                likelihood=fmean(likelihoods) if likelihoods else None,
+            )
+        )
+    return levels
+
+
+def _relevance(points: Sequence[Point], estimate: bool, notes: list[str]) -> Relevance | None:
+    crawlers = []
+    drawn, hits, by_chance = 0, 0, 0.0
+    for point in points:
+        share, generality = point.relevant_share, point.generality
+        if point.depth == 1 and share is not None and generality is not None:
+            hit_rate = generality / (1 + generality - share)
+            crawlers.append(RandomCrawler(point.source, hit_rate, hit_rate / generality - 1))
+            drawn += point.pages
+            hits += round(share * point.pages)
+            by_chance += generality * point.pages
+    if not crawlers:
+        cause = "no other page is on the topic" if estimate else "no source shares a label with another page"
+        notes.append(f"No lambda: {cause}.")
+        return None
+    if without := len({point.source for point in points if point.likelihood is None}):
+        notes.append(f"Lambda leaves out the sources that have no relevant page but themselves: {without:,}.")
+
+    deltas = [point.delta for point in points if point.likelihood is not None]
+    likelihoods = [point.likelihood for point in points if point.likelihood is not None]
+    correlation = _attempt(notes, "correlation for lambda", lambda: fits.correlate(deltas, likelihoods))
+    fit = _attempt(notes, "fit for lambda", lambda: fits.fit_likelihood(deltas, likelihoods))
+    return Relevance(
+        estimate=estimate,
+        correlation=correlation,
+        fit=fit,
+        critical_distance=fit and _attempt(notes, "critical distance", lambda: fits.critical_distance(fit)),
+        # Pooled over the sources. One binomial at their mean G has the wider tail, so the test is cautious.
+        p_above_chance=float(binom.sf(hits - 1, drawn, by_chance / drawn)),
+        hit_rate=fmean(crawler.hit_rate for crawler in crawlers),
+        gain=fmean(crawler.gain for crawler in crawlers),
+        random_crawlers=crawlers,
+    )

@@ -1,0 +1,58 @@
+"""Which pages count as relevant to a source: by labels, or else by the topic's judgments."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Set
+from typing import NamedTuple, Protocol
+
+from scenthound.analysis.pages import Pages
+
+
+class RelevantSet(NamedTuple):
+    members: Set[int]  # by `Pages.identity`; the source itself may be among them
+    generality: float  # G, of the members other than the source
+
+
+class RelevantSets(Protocol):
+    estimate: bool
+
+    def of(self, source: int) -> RelevantSet | None:
+        """None if no other page is relevant to the source."""
+
+
+def _relevant_set(source: int, members: Set[int], everything: int) -> RelevantSet | None:
+    others = len(members) - (source in members)
+    return RelevantSet(members, others / everything) if others else None
+
+
+class Labelled:
+    """The other pages that share a label with the source, whether they were fetched or not."""
+
+    estimate = False
+
+    def __init__(self, pages: Pages, labels: Mapping[int, Set[str]]) -> None:
+        self._labels: defaultdict[int, set[str]] = defaultdict(set)
+        self._members: defaultdict[str, set[int]] = defaultdict(set)
+        for key, names in labels.items():
+            page = pages.identity(key)
+            for name in names:
+                self._labels[page].add(name)
+                self._members[name].add(page)
+
+    def of(self, source: int) -> RelevantSet | None:
+        groups = [self._members[name] for name in self._labels.get(source, ())]
+        members = groups[0] if len(groups) == 1 else set[int]().union(*groups)
+        return _relevant_set(source, members, len(self._labels))
+
+
+class Judged:
+    """The other stored pages that are on the crawl's topic."""
+
+    estimate = True
+
+    def __init__(self, pages: Pages, min_relevance: float) -> None:
+        shown = {pages.identity(key): pages.page(key) for key in pages.pages}
+        self._members = {key for key, page in shown.items() if page and page.relevance >= min_relevance}
+        self._stored = len(shown)
+
+    def of(self, source: int) -> RelevantSet | None:
+        return _relevant_set(source, self._members, self._stored)
