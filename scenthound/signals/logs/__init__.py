@@ -1,0 +1,1 @@
+"""Reads web servers' access logs into counts of visits."""
