@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scenthound.analysis.distances import PAPER_LIMITS, Limits
+from scenthound.analysis.levels import load_unreachable
 from scenthound.analysis.measuring import measure
 from scenthound.analysis.pages import Pages
 from scenthound.analysis.relevant_sets import Judged, Labelled
 from scenthound.analysis.results import Analysis
 from scenthound.analysis.verdicts import suggest_depth, verdicts
+from scenthound.analysis.wording import counted
 from scenthound.errors import UsageError
 from scenthound.inputs.labels import read_labels
 from scenthound.inputs.seeds import read_seeds
@@ -39,6 +41,13 @@ def analyze(
         raise UsageError(f"{labels} labels no URL that this crawl has fetched")
     if not sources:
         keys += pages.seeds  # those that were added while the crawl ran
+
+    unreachable = {key for folder in catalogue.folders for key in load_unreachable(folder)}
+    unreachable = {key for key in unreachable if key not in pages.graph}
+    for key in unreachable:
+        pages.graph.add(key)
+    if unreachable:
+        warnings.append(f"Left out {counted(len(unreachable), 'URL')} on hosts that were blocked.")
 
     relevant_sets = Judged(pages, options.min_relevance) if labelled is None else Labelled(pages, labelled)
     analysis = measure(pages, keys, _limits(options, max_depth), relevant_sets)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from scenthound.outcomes import PAGES, Outcome
+from scenthound.outcomes import EXPANDED, Outcome
 from scenthound.records import Link, Record
 
 if TYPE_CHECKING:
@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 #: A link that was skipped for one of these reasons is no less a link of the web that was crawled.
 MERELY_NOT_FOLLOWED = frozenset({None, Outcome.TOO_DEEP, Outcome.DROPPED})
-WITH_LINKS = (PAGES | {Outcome.NOINDEX, Outcome.REDIRECT}) - {Outcome.SOFT_404}
+COPIES = frozenset({Outcome.COPY, Outcome.NEAR_COPY, Outcome.NOT_CANONICAL})
+WITH_TEXT = COPIES | {Outcome.STORED}
+WITH_LINKS = EXPANDED | {Outcome.REDIRECT}
 
 
 class Limits(NamedTuple):

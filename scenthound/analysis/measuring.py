@@ -56,7 +56,7 @@ def measure(
     domain_points: defaultdict[str, list[Point]] = defaultdict(list)
     first_levels: list[list[int]] = []
     reached: set[int] = set()
-    unfetched: set[int] = set()
+    unfetched = {key for key in map(pages.graph.resolve, source_keys) if key not in pages.graph}
     for source in sources:
         distances = near.distances(source.key)
         members = _members(pages, source, distances)

@@ -10,13 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from scenthound.analysis.distances import LinkGraph, links_of
+from scenthound.analysis.distances import COPIES, WITH_TEXT, LinkGraph, links_of
 from scenthound.outcomes import Outcome
 from scenthound.records import Kind, Record
 from scenthound.web.urls import locate
-
-COPIES = frozenset({Outcome.COPY, Outcome.NEAR_COPY, Outcome.NOT_CANONICAL})
-WITH_TEXT = COPIES | {Outcome.STORED}
 
 
 class Page(NamedTuple):
