@@ -17,11 +17,14 @@ from scenthound.outcomes import Outcome
 from scenthound.records import Link, Record
 from scenthound.store import database, frames, indexing, warc
 from scenthound.store.folder import Folder
+from scenthound.store.horizon import horizon
 from scenthound.store.segments import RECORDS, segment_names
 
 if TYPE_CHECKING:
     from scenthound.text.tfidf import Frequencies
 
+#: A page's outcome as readers see it, in SQL over `urls`.
+OUTCOME = "iif(heir, 'stored', urls.outcome)"
 _OPEN_FILES = 64
 _PLACE = "SELECT name, offset, length FROM visits JOIN segments ON segment = segments.id WHERE visits.id = ?"
 
@@ -116,14 +119,14 @@ class Catalogue:
         """The latest version of each page, in fetch order. One that is gone has the outcome GONE."""
         selection = self.selection(corpus, min_relevance)
         rows = self.db.execute(
-            "SELECT version, altered, urls.outcome, urls.relevance FROM urls "
+            f"SELECT version, altered, heir, {OUTCOME}, urls.relevance FROM urls "
             "JOIN visits ON id = version ORDER BY visits.run_began, fetched_at, id"
         ).fetchall()
-        return (self._version(*row[:2]) for row in rows if selection.holds(*row[2:]))
+        return (self._version(*row[:3]) for row in rows if selection.holds(*row[3:]))
 
     def page(self, key: int) -> Record | None:
         row = self.db.execute(
-            "SELECT version, altered FROM urls WHERE key = ? AND version", (key,)
+            "SELECT version, altered, heir FROM urls WHERE key = ? AND version", (key,)
         ).fetchone()
         return self._version(*row) if row else None
 
@@ -132,14 +135,15 @@ class Catalogue:
 
         A revisit that found no change, or that failed, does not hide the page.
         """
-        ids = self._column(
-            "SELECT id FROM urls JOIN visits ON id = current ORDER BY visits.run_began, fetched_at, id"
-        )
-        return map(self.visit, ids)
+        rows = self.db.execute(
+            "SELECT id, heir FROM urls JOIN visits ON id = current ORDER BY visits.run_began, fetched_at, id"
+        ).fetchall()
+        return (self._standing(*row) for row in rows)
 
     def record(self, key: int) -> Record | None:
         """One URL's record, as `records` gives it."""
-        return next(map(self.visit, self._column("SELECT current FROM urls WHERE key = ?", key)), None)
+        row = self.db.execute("SELECT current, heir FROM urls WHERE key = ?", (key,)).fetchone()
+        return self._standing(*row) if row else None
 
     def history(self, key: int) -> list[Record]:
         """A URL's record from each run that visited it, the oldest first."""
@@ -149,9 +153,9 @@ class Catalogue:
     def changes(self, cursor: int = 0) -> Iterator[Change]:
         """The URLs whose record, as `records` gives it, is new since the cursor."""
         rows = self.db.execute(
-            "SELECT sequence, key, current FROM urls WHERE sequence > ? ORDER BY sequence", (cursor,)
+            "SELECT sequence, key, current, heir FROM urls WHERE sequence > ? ORDER BY sequence", (cursor,)
         ).fetchall()
-        return (Change(sequence, key, self.visit(current)) for sequence, key, current in rows)
+        return (Change(sequence, key, self._standing(*rest)) for sequence, key, *rest in rows)
 
     def in_links(self, key: int) -> list[tuple[str, Link]]:
         """The URLs that link or redirect to this one, each with its link. Reads every record."""
@@ -179,10 +183,10 @@ class Catalogue:
     # The whole crawl
 
     def runs(self) -> list[Run]:
-        """The oldest first."""
-        return [
-            Run(*row) for row in self.db.execute("SELECT name, started_at, ended_at FROM runs ORDER BY began")
-        ]
+        """The oldest first, without those that were pruned."""
+        pruned = set(horizon(self.folders).pruned)
+        rows = self.db.execute("SELECT name, started_at, ended_at FROM runs ORDER BY began")
+        return [Run(*row) for row in rows if row[0] not in pruned]
 
     def outcomes(self, run: str | None = None) -> dict[str, int]:
         """How many page URLs ended in each way: in one run, or as they stand now."""
@@ -202,9 +206,9 @@ class Catalogue:
         """Document frequencies over all of `pages`."""
         from scenthound.text.tfidf import Frequencies
 
-        frequencies = Frequencies()
         with self.transaction():
-            cursor, pages, known = msgspec.msgpack.decode(self.fact("frequencies", b"\x93\x00\x00\x80"))
+            stored = self.fact("frequencies")
+            cursor, pages, known = msgspec.msgpack.decode(stored) if stored else (0, 0, {})
             counts = Counter(known)
             rows = self.db.execute(
                 "SELECT sequence, key, coalesce(counted.version, 0), urls.version FROM urls "
@@ -212,13 +216,15 @@ class Catalogue:
                 (cursor,),
             ).fetchall()
             for _, key, old, new in rows:
+                if old == new:
+                    continue
                 if old:
                     counts.subtract(self.visit(old).terms.keys())
                 if new:
                     counts.update(self.visit(new).terms.keys())
                 pages += bool(new) - bool(old)
                 self.db.execute("REPLACE INTO counted VALUES (?, ?)", (key, new))
-            frequencies.pages, frequencies.counts = pages, dict(+counts)
+            frequencies = Frequencies(pages, +counts)
             if rows:
                 self.set_fact("frequencies", msgspec.msgpack.encode((rows[-1][0], pages, frequencies.counts)))
         return frequencies
@@ -262,8 +268,15 @@ class Catalogue:
             raise ScenthoundError(f"{name} is missing from {self.folders[0].segments}")
         return self._paths[segment].with_name(Path(name).name)
 
-    def _version(self, version: int, altered: int) -> Record:
-        record = self.visit(version)
+    def _standing(self, visit: int, heir: bool) -> Record:
+        record = self.visit(visit)
+        if heir:
+            record.detail = f"stands in for {record.copy_of}, which is not stored or is gone"
+            record.outcome, record.copy_of = Outcome.STORED, ""
+        return record
+
+    def _version(self, version: int, altered: int, heir: bool) -> Record:
+        record = self._standing(version, heir)
         if altered != version:
             mark = self.visit(altered)
             moved = f"moved to {mark.links[0].url}" if mark.outcome is Outcome.REDIRECT and mark.links else ""

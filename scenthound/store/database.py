@@ -11,7 +11,7 @@ import xxhash
 from scenthound.store.folder import Folder
 
 #: A catalogue of another version is rebuilt, so the tables are no part of the folder's format.
-VERSION = 1
+VERSION = 3
 _WAIT_SECONDS = 600
 
 _TABLES = """
@@ -22,6 +22,7 @@ CREATE TABLE visits (
     id INTEGER PRIMARY KEY, run_began INTEGER, fetched_at REAL, outcome TEXT, status INTEGER,
     content_hash TEXT, relevance REAL, changed INTEGER,
     key INTEGER, kind TEXT, size INTEGER, modified_at REAL, segment INTEGER, offset INTEGER, length INTEGER,
+    refers_to INTEGER, -- the key of a copy's original, or of a redirect's target
     event TEXT -- NULL for a repeat
 );
 CREATE INDEX visits_by_key ON visits (key, run_began);
@@ -29,8 +30,12 @@ CREATE INDEX visits_by_run ON visits (run_began);
 CREATE TABLE urls (
     key INTEGER PRIMARY KEY, url TEXT, host TEXT, kind TEXT, sequence INTEGER,
     latest INTEGER, run_began INTEGER, current INTEGER, version INTEGER, altered INTEGER,
-    outcome TEXT, content_hash TEXT, relevance REAL, checked_at REAL
+    outcome TEXT, content_hash TEXT, relevance REAL, checked_at REAL, has_toc INTEGER,
+    copy_of INTEGER, redirects_to INTEGER,
+    heir INTEGER DEFAULT 0, flipped INTEGER DEFAULT 0 -- see `heirs`
 );
+CREATE INDEX urls_by_original ON urls (copy_of, heir, key) WHERE copy_of NOT NULL;
+CREATE INDEX urls_by_target ON urls (redirects_to) WHERE redirects_to NOT NULL;
 CREATE INDEX urls_by_sequence ON urls (sequence);
 CREATE TABLE counted (key INTEGER PRIMARY KEY, version INTEGER)
 """

@@ -46,6 +46,7 @@ class Standing(Struct, gc=False):
     content_hash: str = ""
     relevance: float = 0.0
     checked_at: float = 0.0  # when the version was last known to be current
+    has_toc: bool = False  # while there is no version: `current` is a table of contexts
 
     @property
     def live(self) -> bool:
@@ -56,9 +57,9 @@ class Standing(Struct, gc=False):
         if visit.outcome in PAGES:
             return self._take_version(visit)
         if not self.version:
-            self.current = visit.id
-            if visit.outcome == Outcome.GONE or visit.outcome == Outcome.NOINDEX:
-                self.altered = visit.id  # the version may have been pruned
+            # A request that fails must not hide a table of contexts.
+            if not (self.has_toc and visit.outcome in _NO_ANSWER):
+                self.current, self.has_toc = visit.id, visit.outcome == Outcome.CONTEXT_ONLY
             return Event.NONE
         if visit.outcome == Outcome.NOINDEX:
             self.current = self.altered = visit.id
@@ -77,8 +78,9 @@ class Standing(Struct, gc=False):
 
     def _take_version(self, visit: Visit) -> Event:
         if self.live:
-            event = Event.UNCHANGED if visit.content_hash == self.content_hash else Event.CHANGED
-        else:
+            same = visit.content_hash == self.content_hash and not visit.changed
+            event = Event.UNCHANGED if same else Event.CHANGED
+        else:  # if it has changed, the version before it was pruned
             event = Event.CHANGED if visit.changed and not self.version else Event.NEW
         self.current = self.version = self.altered = visit.id
         self.outcome, self.content_hash, self.relevance = visit.outcome, visit.content_hash, visit.relevance

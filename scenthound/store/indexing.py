@@ -8,12 +8,19 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import astuple
 
-from scenthound.store import frames
+from scenthound.outcomes import Outcome
+from scenthound.store import frames, heirs
 from scenthound.store.database import start_afresh, transaction
 from scenthound.store.history import Standing, Visit, one_per_run
+from scenthound.web.urls import locate
 
 VISIT = ", ".join(Visit.__struct_fields__)
 STANDING = ", ".join(Standing.__struct_fields__)
+_URL = ("url", "host", "kind", *Standing.__struct_fields__)
+_SAVE_STANDING = (
+    f"INSERT INTO urls (key, {', '.join(_URL)}) VALUES (?{', ?' * len(_URL)}) "
+    f"ON CONFLICT (key) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in _URL)}"
+)
 #: Frames in one transaction. Other processes get their turn in between.
 _BATCH = 2000
 
@@ -34,6 +41,7 @@ class _Head(msgspec.Struct, gc=False):
     content_hash: str = ""
     relevance: float = 0.0
     changed: bool = False
+    copy_of: str = ""
 
 
 _heads = msgspec.msgpack.Decoder(_Head)
@@ -102,23 +110,31 @@ def _add_visit(db: sqlite3.Connection, head: _Head, frame: frames.Frame, segment
     began = _run_began(db, head, frame.written_at)
     facts = (head.fetched_at, head.outcome, head.status, head.content_hash, head.relevance, head.changed)
     place = (segment, frame.offset, frame.end - frame.offset)
-    row = (began, *facts, head.key, head.kind, head.size, head.modified_at, *place)
+    row = (began, *facts, head.key, head.kind, head.size, head.modified_at, *place, _refers_to(head, frame))
     visit_id = db.execute(f"INSERT INTO visits VALUES (NULL, {'?, ' * len(row)} NULL)", row).lastrowid
     assert visit_id is not None
     visits = [Visit(visit_id, began, *facts)]
 
-    known = db.execute(f"SELECT sequence, {STANDING} FROM urls WHERE key = ?", (head.key,)).fetchone()
-    sequence, standing = (known[0], Standing(*known[1:])) if known else (0, Standing())
+    known = db.execute(f"SELECT {STANDING} FROM urls WHERE key = ?", (head.key,)).fetchone()
+    standing = Standing(*known or ())
     before = (standing.current, standing.altered)
     if standing.run_began >= began:  # a repeat, or a late write: go through the history again
         db.execute("UPDATE visits SET event = NULL WHERE key = ?", (head.key,))
         rows = db.execute(f"SELECT {VISIT} FROM visits WHERE key = ?", (head.key,))
         visits, standing = one_per_run(Visit(*row) for row in rows), Standing()
     db.executemany("UPDATE visits SET event = ? WHERE id = ?", [(standing.take(v), v.id) for v in visits])
+    db.execute(_SAVE_STANDING, (head.key, head.url, head.host, head.kind, *astuple(standing)))
     if (standing.current, standing.altered) != before:
-        sequence = visit_id
-    row = (head.key, head.url, head.host, head.kind, sequence, *astuple(standing))
-    db.execute(f"REPLACE INTO urls VALUES ({', '.join('?' * len(row))})", row)
+        heirs.follow(db, head.key, standing.current, visit_id)
+
+
+def _refers_to(head: _Head, frame: frames.Frame) -> int | None:
+    if head.outcome == Outcome.REDIRECT:
+        return next((link.key for link in frame.record().links), None)
+    try:
+        return locate(head.copy_of).key if head.outcome in heirs.COPIES else None
+    except ValueError:
+        return None
 
 
 def _run_began(db: sqlite3.Connection, head: _Head, written_at: int) -> int:

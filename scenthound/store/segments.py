@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from scenthound.errors import ScenthoundError
@@ -26,10 +27,12 @@ class WriteError(ScenthoundError):
 class SegmentWriter:
     """One worker's output. One thread at a time may use it."""
 
-    def __init__(self, folder: Folder, worker: str, user_agent: str) -> None:
+    def __init__(self, folder: Folder, worker: str, user_agent: str, stamp: str = "") -> None:
+        """Segments sort by `stamp`, which is the present time unless they replace an older one."""
         self._directory = folder.segments
         self._user_agent = user_agent
-        self._name = f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{os.urandom(4).hex()}"
+        stamp = stamp or datetime.now(UTC).strftime("%Y%m%d%H%M%S%f")
+        self._name = f"{stamp}-{os.urandom(4).hex()}"
         self._serial = 0
         self._written_at = 0
         self._begin_segment()

@@ -1,0 +1,149 @@
+"""Pages as rows: all of them, or the differences since a run or a date."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import msgspec
+
+from scenthound.errors import UsageError
+from scenthound.outcomes import Outcome
+from scenthound.records import Metadata, Record
+from scenthound.store.catalogue import Catalogue, Selection
+from scenthound.store.heirs import COPIES
+from scenthound.store.history import Standing, Visit
+from scenthound.store.indexing import VISIT
+from scenthound.store.horizon import horizon
+from scenthound.text.tfidf import Frequencies, weights
+
+Row = dict[str, Any]
+
+
+def page_id(key: int) -> str:
+    """A string, because JavaScript and spreadsheets round integers of this size."""
+    return f"{key:016x}"
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def row(record: Record, frequencies: Frequencies) -> Row:
+    """A page as plain data. Every row has every key."""
+    return {
+        "id": page_id(record.key),
+        "url": record.url,
+        "status": record.status,
+        "outcome": record.outcome.value,
+        "gone": record.outcome is Outcome.GONE,
+        "detail": record.detail,
+        "title": record.title,
+        "relevance": record.relevance,
+        "similarity": record.similarity,
+        "source_similarity": record.source_similarity,
+        "depth": record.depth,
+        "language": record.language,
+        "run": record.run,
+        "fetched_at": iso_time(record.fetched_at),
+        "modified_at": None if record.modified_at is None else iso_time(record.modified_at),
+        "content_type": record.content_type,
+        "size": record.size,
+        "truncated": record.truncated,
+        "content_hash": record.content_hash,
+        "copy_of": record.copy_of,
+        "flags": record.flags,
+        "metadata": msgspec.structs.asdict(record.metadata or Metadata()),
+        "fields": record.fields,
+        "text": record.text,
+        "links": [link.url for link in record.links],
+        "anchors": [link.anchor for link in record.links],
+        "terms": weights(record.terms, frequencies),
+    }
+
+
+COLUMNS = tuple(row(Record("", 0, "", Outcome.STORED, "", 0.0), Frequencies()))
+
+
+def deletion(record: Record) -> Row:
+    return {
+        "op": "delete",
+        "id": page_id(record.key),
+        "url": record.url,
+        "content_hash": "",
+        "run": record.run,
+    }
+
+
+class Point(NamedTuple):
+    """A place in a crawl's history. What lies after both of these is news."""
+
+    run_began: int = 0
+    time: float = float("-inf")
+
+    def precedes(self, visit: Visit) -> bool:
+        return visit.run_began > self.run_began and visit.fetched_at >= self.time
+
+
+def find_point(catalogue: Catalogue, since: str) -> Point:
+    """The end of the run of that name, or else that date or time."""
+    kept = horizon(catalogue.folders)
+    runs = dict(catalogue.db.execute("SELECT name, began FROM runs ORDER BY began"))
+    too_old = UsageError(
+        f"--changed-since {since} is older than the history kept, which starts at the end of run "
+        f"{kept.run}: take a full export"
+    )
+    if since in kept.pruned:
+        raise too_old
+    if since in runs:
+        return Point(run_began=runs[since])
+    try:
+        time = read_time(since)
+    except ValueError:
+        raise UsageError(
+            f"--changed-since {since} is neither an ISO 8601 date nor a run of this crawl "
+            f"(the latest runs: {', '.join(list(runs)[-5:]) or 'none'})"
+        ) from None
+    if kept.pruned and time <= kept.ended_at:
+        raise too_old
+    return Point(time=time)
+
+
+def read_time(text: str) -> float:
+    """An ISO 8601 date or time, in UTC unless it says otherwise."""
+    moment = datetime.fromisoformat(text.strip())
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def differences(catalogue: Catalogue, point: Point, selection: Selection) -> Iterator[tuple[bool, Record]]:
+    """Each page to upsert (True) or delete (False), so that an export from `point` or later is current."""
+    rows = catalogue.db.execute(
+        "SELECT key, 0 FROM runs CROSS JOIN visits ON visits.run_began = began JOIN urls USING (key) "
+        "WHERE began > ?1 AND ended_at >= ?2 AND fetched_at >= ?2 AND altered = id "
+        "UNION ALL SELECT urls.key, 1 FROM urls CROSS JOIN visits ON id = flipped "
+        "WHERE copy_of NOT NULL AND visits.run_began > ?1 AND fetched_at >= ?2",
+        point,
+    ).fetchall()
+    for key, flipped in dict(rows).items():
+        page = catalogue.page(key)
+        if page is not None and selection.holds(page.outcome, page.relevance):
+            yield True, page
+        elif flipped or _may_be_downstream(catalogue, key, point, selection):
+            record = page or catalogue.record(key)
+            assert record is not None
+            yield False, record
+
+
+def _may_be_downstream(catalogue: Catalogue, key: int, point: Point, selection: Selection) -> bool:
+    """Whether the page can have been selected at the point or at any time since."""
+    rows = catalogue.db.execute(
+        f"SELECT {VISIT} FROM visits WHERE key = ? AND event NOT NULL ORDER BY run_began", (key,)
+    )
+    standing = Standing()
+    for visit in (Visit(*row) for row in rows.fetchall()):
+        outcome = (
+            Outcome.STORED if standing.outcome in COPIES else standing.outcome
+        )  # it may have been an heir
+        if point.precedes(visit) and selection.holds(outcome, standing.relevance):
+            return True
+        standing.take(visit)
+    return False

@@ -1,0 +1,184 @@
+"""The formats that `export` writes. Each writer returns how many pages it wrote."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+
+from scenthound.records import Record
+from scenthound.store.catalogue import Catalogue
+from scenthound.store.export import Row, iso_time, page_id
+from scenthound.text.tfidf import Frequencies, weights
+
+#: Excel spills a longer cell into the following rows, where its text could start a formula.
+CELL_LIMIT = 32_767
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+_ROW_GROUP = 1000
+_MOST_REDIRECTS = 20
+
+
+def write_jsonl(rows: Iterable[Row], file: BinaryIO) -> int:
+    count = 0
+    for row in rows:
+        line = msgspec.json.encode(row)
+        # JSON allows these as they are, but many readers end a line at them.
+        for separator in "\x85\u2028\u2029":
+            line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
+        file.write(line + b"\n")
+        count += 1
+    return count
+
+
+def write_csv(rows: Iterable[Row], file: BinaryIO, columns: Sequence[str], fields: Sequence[str]) -> int:
+    """Each of the user's `fields` gets a column of its own."""
+    text = io.TextIOWrapper(file, encoding="utf-8", newline="", write_through=True)
+    try:
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow([*columns, *(cell(f"field.{name}") for name in fields)])
+        count = 0
+        for row in rows:
+            own = [row.get("fields", {}).get(name) for name in fields]
+            writer.writerow(map(cell, [*map(row.get, columns), *own]))
+            count += 1
+    finally:
+        text.detach()
+    return count
+
+
+def cell(value: object) -> str | float:
+    """A value that a spreadsheet shows as it is, and never runs."""
+    if value is None:
+        return ""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    text = _CONTROLS.sub(" ", value if isinstance(value, str) else _fitting_json(value))
+    if _FORMULA.match(text):
+        text = "'" + text
+    return text.encode("utf-16-le")[: 2 * CELL_LIMIT].decode("utf-16-le", errors="ignore")
+
+
+def _fitting_json(value: object) -> str:
+    """A list loses its last items and a table of weights its lightest, so that the JSON stays whole."""
+    while len(text := msgspec.json.encode(value).decode()) > CELL_LIMIT:
+        if isinstance(value, list):
+            value = value[: len(value) * 3 // 4]
+        elif isinstance(value, dict) and all(isinstance(weight, float) for weight in value.values()):
+            value = dict(sorted(value.items(), key=lambda item: -item[1])[: len(value) * 3 // 4])
+        else:
+            break
+    return text
+
+
+def write_parquet(rows: Iterable[Row], file: BinaryIO, columns: Sequence[str]) -> int:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    texts, moment = pa.list_(pa.string()), pa.timestamp("s", "UTC")
+    metadata = [(name, pa.string()) for name in ("description", "context", "canonical")]
+    metadata += [(name, texts) for name in ("keywords", "types", "headings", "feeds")]
+    types = {
+        **dict.fromkeys(("status", "depth", "size"), pa.int64()),
+        **dict.fromkeys(("relevance", "similarity", "source_similarity"), pa.float64()),
+        **dict.fromkeys(("flags", "links", "anchors"), texts),
+        "gone": pa.bool_(),
+        "metadata": pa.struct(metadata),
+        "terms": pa.map_(pa.string(), pa.float64()),
+    }
+    given = pa.schema([(name, types.get(name, pa.string())) for name in columns])
+    stored = pa.schema([field.with_type(moment) if field.name.endswith("_at") else field for field in given])
+    count, remaining = 0, iter(rows)
+    with pq.ParquetWriter(file, stored, compression="zstd") as writer:
+        while group := list(islice(remaining, _ROW_GROUP)):
+            for row in group:
+                if "fields" in row:  # a field is a text on one page and a list on the next
+                    row["fields"] = msgspec.json.encode(row["fields"]).decode()
+            writer.write_table(pa.Table.from_pylist(group, given).cast(stored))
+            count += len(group)
+    return count
+
+
+def markdown_of(catalogue: Catalogue, page: Record) -> str:
+    from scenthound.text.markdown import to_markdown
+
+    if page.warc is None or "html" not in page.content_type:
+        return page.text
+    return to_markdown(*catalogue.body(page), page.url)
+
+
+def markdown_documents(catalogue: Catalogue, pages: Iterable[Record]) -> Iterator[tuple[str, bytes]]:
+    """A file name and a document with YAML front matter, for each page."""
+    for page in pages:
+        about = {"id": page_id(page.key), "url": page.url, "title": page.title, "outcome": page.outcome}
+        front = about | {"relevance": round(page.relevance, 4), "fetched_at": iso_time(page.fetched_at)}
+        lines = "".join(f"{name}: {msgspec.json.encode(value).decode()}\n" for name, value in front.items())
+        document = f"---\n{lines}---\n\n{markdown_of(catalogue, page).strip()}\n"
+        yield f"{page_id(page.key)}.md", _CONTROLS.sub(" ", document).encode()
+
+
+def write_graphml(catalogue: Catalogue, pages: Iterable[Record], file: BinaryIO) -> int:
+    """The links among these pages. A link to a redirect leads to where the redirect ends."""
+    import networkx
+
+    graph = networkx.DiGraph()
+    urls, links = {}, []
+    for page in pages:
+        urls[page.key] = url = _CONTROLS.sub("", page.url)
+        graph.add_node(
+            url,
+            title=_CONTROLS.sub(" ", page.title),
+            host=page.host,
+            depth=page.depth,
+            relevance=float(page.relevance),
+            outcome=page.outcome.value,
+        )
+        links += [(url, link.key, link.anchor) for link in page.links]
+    redirects = dict(catalogue.db.execute("SELECT key, redirects_to FROM urls WHERE redirects_to NOT NULL"))
+    for url, key, anchor in links:
+        for _ in range(_MOST_REDIRECTS):
+            if key not in redirects:
+                break
+            key = redirects[key]
+        if key in urls and not graph.has_edge(url, urls[key]):
+            graph.add_edge(url, urls[key], anchor=_CONTROLS.sub(" ", anchor))
+    networkx.write_graphml(graph, file)
+    return len(urls)
+
+
+def write_gensim(pages: Iterable[Record], frequencies: Frequencies, folder: Path) -> int:
+    """The dictionary, the counts, the final weights, the model that makes them, and each row's URL."""
+    from gensim.corpora import Dictionary, MmCorpus
+    from gensim.models import TfidfModel
+
+    dictionary = Dictionary()
+    dictionary.token2id = ids = {term: number for number, term in enumerate(sorted(frequencies.counts))}
+    dictionary.dfs = {ids[term]: count for term, count in frequencies.counts.items()}
+    dictionary.num_docs = frequencies.pages
+    dictionary.num_nnz = sum(frequencies.counts.values())
+    urls = []
+
+    def counts() -> Iterator[list[tuple[int, int]]]:
+        for page in pages:
+            urls.append(f"{page_id(page.key)}\t{page.url}\n")
+            yield sorted((ids[term], count) for term, count in page.terms.items() if term in ids)
+
+    def final_weights() -> Iterator[list[tuple[int, Any]]]:
+        for document in MmCorpus(str(folder / "counts.mm")):
+            terms = {dictionary[number]: int(count) for number, count in document}
+            yield [(ids[term], weight) for term, weight in weights(terms, frequencies).items()]
+
+    MmCorpus.save_corpus(str(folder / "counts.mm"), counts(), dictionary)
+    MmCorpus.save_corpus(str(folder / "tfidf.mm"), final_weights(), dictionary)
+    dictionary.save_as_text(str(folder / "dictionary.txt"))
+    (folder / "documents.tsv").write_text("".join(urls), encoding="utf-8")
+    # SMART's "a" is the paper's term factor. Its idf is set by value, so that loading needs none of our code.
+    model = TfidfModel(smartirs="atn", normalize=False)
+    model.dfs, model.num_docs, model.num_nnz = dictionary.dfs, dictionary.num_docs, dictionary.num_nnz
+    model.idfs = {number: frequencies.idf(term) for term, number in ids.items()}
+    model.save(str(folder / "tfidf.model"))
+    return len(urls)

@@ -1,0 +1,66 @@
+"""Keeps a text in the corpus when its original is gone or was never stored: one copy stands in for it.
+
+In `urls`, `heir` marks that copy, and `flipped` is the visit, to whichever URL, that last set or
+cleared the mark.
+"""
+
+import sqlite3
+
+from scenthound.outcomes import Outcome
+
+COPIES = frozenset({Outcome.COPY, Outcome.NEAR_COPY, Outcome.NOT_CANONICAL})
+_NEXT = "(SELECT coalesce(max(sequence), 0) + 1 FROM urls)"
+
+
+def follow(db: sqlite3.Connection, key: int, current: int, cause: int) -> None:
+    """The visit `cause` has given a URL another current record. Pass that on to all that depend on it."""
+    outcome, target = db.execute("SELECT outcome, refers_to FROM visits WHERE id = ?", (current,)).fetchone()
+    (former,) = db.execute("SELECT copy_of FROM urls WHERE key = ?", (key,)).fetchone()
+    copy_of, redirects_to = (None, target) if outcome == Outcome.REDIRECT else (target, None)
+    db.execute(
+        f"UPDATE urls SET sequence = {_NEXT}, copy_of = ?, redirects_to = ?, heir = 0 WHERE key = ?",
+        (copy_of, redirects_to, key),
+    )
+    originals = [key]
+    for original in originals:
+        sources = db.execute("SELECT key FROM urls WHERE redirects_to = ?", (original,))
+        originals += [source for (source,) in sources if source != key]  # only `key` can close a loop
+    for original in {*originals, former, copy_of} - {None}:
+        _choose(db, original, cause)
+
+
+def _choose(db: sqlite3.Connection, original: int, cause: int) -> None:
+    if not db.execute("SELECT 1 FROM urls WHERE copy_of = ?", (original,)).fetchone():
+        return
+    key, outcome, copy_of = _destination(db, original)
+    if copy_of == original:  # the original has moved to one of its copies
+        heir = key
+    elif outcome == Outcome.STORED or outcome in COPIES:
+        heir = -1
+    else:
+        query = "SELECT min(key) FROM urls WHERE copy_of = ? AND heir = ?"
+        firsts = [db.execute(query, (original, marked)).fetchone()[0] for marked in (0, 1)]
+        heir = min(first for first in firsts if first is not None)
+    flips = db.execute(
+        "SELECT key FROM urls WHERE copy_of = ?1 AND heir = 1 AND key != ?2 "
+        "UNION ALL SELECT key FROM urls WHERE key = ?2 AND NOT heir",
+        (original, heir),
+    ).fetchall()
+    for (key,) in flips:
+        db.execute(
+            f"UPDATE urls SET heir = NOT heir, flipped = ?, sequence = {_NEXT} WHERE key = ?", (cause, key)
+        )
+
+
+def _destination(db: sqlite3.Connection, key: int) -> tuple[int, str, int | None]:
+    """Where a URL's redirects end: its key, outcome and original."""
+    seen = set()
+    while key not in seen:
+        seen.add(key)
+        row = db.execute("SELECT outcome, copy_of, redirects_to FROM urls WHERE key = ?", (key,)).fetchone()
+        if row is None:
+            break
+        if row[2] is None:
+            return key, row[0], row[1]
+        key = row[2]
+    return key, "", None

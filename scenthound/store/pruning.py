@@ -1,0 +1,132 @@
+"""Drops what old runs recorded, except what still says how a URL stands."""
+
+import shutil
+from collections import defaultdict
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+import msgspec
+from isal import isal_zlib
+
+from scenthound.errors import ScenthoundError
+from scenthound.store import database, frames
+from scenthound.store.catalogue import Catalogue, Run
+from scenthound.store.folder import Folder
+from scenthound.store.history import Event, Standing, Visit
+from scenthound.store.horizon import Horizon, horizon, save_horizon
+from scenthound.store.indexing import VISIT
+from scenthound.store.segments import RECORDS, WARC, SegmentWriter, live_writers, reap, sync_directory
+
+_SYNC_EVERY = 500
+
+
+class Pruned(msgspec.Struct):
+    runs: list[str]
+    records: int = 0
+    bytes: int = 0
+
+
+def prune(catalogue: Catalogue, oldest_kept: Run, dry_run: bool = False) -> Pruned:
+    """Drop all that had been superseded by the end of that run.
+
+    A segment is deleted only after what is kept of it is durable in another. Readers take a record that
+    is in both for one, so an interrupted prune loses nothing, and the next one finishes it.
+    """
+    if not dry_run:
+        for folder in catalogue.folders:
+            if live_writers(folder):
+                raise ScenthoundError(f"a crawl is running in {folder.path}: prune once it has ended")
+            reap(folder)
+        catalogue.refresh()
+    runs = [run.name for run in catalogue.runs()]
+    pruned = Pruned(runs[: runs.index(oldest_kept.name)])
+    dropped = _dropped(catalogue, oldest_kept)
+    if pruned.runs and not dry_run:
+        names = horizon(catalogue.folders).pruned + pruned.runs
+        save_horizon(catalogue.folders, Horizon(names, oldest_kept.name, oldest_kept.ended_at))
+    for segment, offsets in sorted(dropped.items()):
+        pruned.records += len(offsets)
+        pruned.bytes += _thin(catalogue, catalogue.file(segment + RECORDS), offsets, dry_run)
+    if dropped and not dry_run:
+        catalogue.refresh()
+        catalogue.db.execute("VACUUM")
+        for other in catalogue.folders[0].path.glob("catalogue*.sqlite"):
+            if other != database.path_for(catalogue.folders):
+                database.delete(other)
+    return pruned
+
+
+def _dropped(catalogue: Catalogue, oldest_kept: Run) -> dict[str, set[int]]:
+    """The offsets to drop, by segment. The last check stays, or every page would look overdue."""
+    (began,) = catalogue.db.execute("SELECT began FROM runs WHERE name = ?", (oldest_kept.name,)).fetchone()
+    names = dict(catalogue.db.execute("SELECT id, name FROM segments"))
+    rows = catalogue.db.execute(
+        f"SELECT key, segment, offset, event, {VISIT} FROM visits WHERE run_began <= ? ORDER BY key, run_began",
+        (began,),
+    )
+    dropped = defaultdict(set)
+    for _, group in groupby(rows, itemgetter(0)):
+        standing, last_check, places = Standing(), 0, {}
+        for _, segment, offset, event, *columns in group:
+            visit = Visit(*columns)
+            places[visit.id] = names[segment], offset
+            if event is not None and standing.take(visit) is Event.UNCHANGED:
+                last_check = visit.id
+        needed = {standing.latest, standing.current, standing.version, standing.altered, last_check}
+        for name, offset in (place for visit_id, place in places.items() if visit_id not in needed):
+            dropped[name].add(offset)
+    return dropped
+
+
+def _thin(catalogue: Catalogue, records: Path, dropped: set[int], dry_run: bool) -> int:
+    """Copy a segment without the frames at these offsets, delete it, and return the bytes freed."""
+    archive = records.with_name(records.name.removesuffix(RECORDS) + WARC)
+    freed, start = 0, _first_member_end(archive)
+    writer = None
+    if not dry_run:
+        needed = sum(path.stat().st_size for path in (records, archive) if path.exists())
+        if shutil.disk_usage(records.parent).free < needed:
+            raise ScenthoundError(
+                f"pruning needs {needed / 1e6:,.0f} MB free in {records.parent} for a moment"
+            )
+        folder, stamp = Folder(records.parent.parent), records.name.partition("-")[0]
+        writer = SegmentWriter(folder, "prune", catalogue.manifest.options.user_agent, stamp)
+    try:
+        for count, frame in enumerate(frames.scan(records), 1):
+            record = frame.record()
+            # A request lies between the response before it and its own.
+            _, offset, length = record.warc or ("", start, 0)
+            if frame.offset in dropped:
+                freed += frame.end - frame.offset + offset + length - start
+            elif writer and record.warc and archive.exists():
+                with open(archive, "rb") as file:
+                    file.seek(start)
+                    writer.append_members(
+                        record, file.read(offset - start), file.read(length), frame.written_at
+                    )
+            elif writer:
+                record.warc = None
+                writer.append(record, None, frame.written_at)
+            start = offset + length
+            if writer and count % _SYNC_EVERY == 0:
+                writer.sync()
+    finally:
+        if writer:
+            writer.close()
+    if writer:
+        records.unlink()
+        archive.unlink(missing_ok=True)
+        sync_directory(records.parent)
+    return freed
+
+
+def _first_member_end(archive: Path) -> int:
+    """Where the warcinfo record ends."""
+    if not archive.exists():
+        return 0
+    with open(archive, "rb") as file:
+        head = file.read(2**16)
+    stream = isal_zlib.decompressobj(31)
+    stream.decompress(head)
+    return len(head) - len(stream.unused_data)

@@ -1,0 +1,49 @@
+"""Folders made by hand, without a crawl."""
+
+from collections import Counter
+
+from scenthound.outcomes import Outcome
+from scenthound.records import Exchange, Record
+from scenthound.store.folder import Folder, Manifest
+from scenthound.store.segments import SegmentWriter
+from scenthound.web.urls import link_to, locate
+
+DAY = 86_400
+
+
+def key(name):
+    return locate(f"http://a.test/{name}").key
+
+
+def visit(name, outcome=Outcome.STORED, night=0, **fields):
+    address = locate(f"http://a.test/{name}")
+    fields = {"fetched_at": night * DAY + 1.0, "status": 200} | fields
+    return Record(address.url, address.key, address.host, outcome, f"n{night}", **fields)
+
+
+def page(name, text="some words", night=0, outcome=Outcome.STORED, links=(), **fields):
+    fields = {"title": name, "relevance": 0.9, "content_hash": text} | fields
+    links = [link_to(f"http://a.test/{target}") for target in links]
+    return visit(name, outcome, night, text=text, terms=dict(Counter(text.split())), links=links, **fields)
+
+
+def exchange(record, body=None, status=200, headers=((b"Content-Type", b"text/html"),)):
+    body = f"<title>{record.title}</title><p>{record.text}</p>".encode() if body is None else body
+    return Exchange(record.url, [(b"Host", b"a.test")], status, "OK", list(headers), body, "127.0.0.1")
+
+
+def new_folder(path, **settings):
+    folder = Folder(path)
+    if not folder.has_crawl():
+        folder.path.mkdir(parents=True, exist_ok=True)
+        folder.save_manifest(Manifest("crawl-id", 0.0, settings={"topic": "words"} | settings))
+    return folder
+
+
+def write(path, *records):
+    """One worker's life."""
+    writer = SegmentWriter(new_folder(path), "worker", "Test/1")
+    for record in records:
+        writer.append(record, exchange(record))
+    writer.close()
+    return path
