@@ -1,0 +1,199 @@
+"""The paper's matcher: from a keyword to its contexts, and from a context to its links. It only reads."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from scenthound.contexts.toc import toc_of, top_words
+from scenthound.errors import UsageError
+from scenthound.outcomes import Outcome
+from scenthound.records import Metadata, Record
+from scenthound.store.catalogue import Catalogue
+from scenthound.store.search import Search, readable_text
+from scenthound.store.search_index import context_key
+from scenthound.store.snippets import Span, lowered, snippet, spelling
+from scenthound.text.terms import count_terms, terms_of
+from scenthound.text.tfidf import Frequencies
+
+#: Of the pages that declare no context, those that use the keyword most are grouped.
+MOST_GROUPED = 400
+OTHER_USES = "Other uses"
+#: Characters on each side of a mention, and mentions on each page, that show what is meant.
+_REACH, _MENTIONS = 110, 20
+_SAMPLED_PAGES = 300
+_REMEMBERED = 64
+
+
+class Context(Struct):
+    name: str
+    declared: bool
+    words: list[str]  # what sets it apart from the keyword's other contexts
+    keys: list[int]  # its pages, those that use the keyword most first
+
+
+class Contexts(Struct):
+    keyword: str
+    pages: int  # all that carry the keyword
+    contexts: list[Context]
+
+    def named(self, text: str) -> Context | None:
+        """The context of that name, or else the one whose words fit the text best."""
+        for context in self.contexts:
+            if context_key(context.name) == context_key(text):
+                return context
+        wanted = set(terms_of(text)) - set(terms_of(self.keyword))
+
+        def fit(context: Context) -> float:
+            words = [context.name, *context.words]
+            return sum(len(wanted & set(terms_of(word))) / (rank + 2) for rank, word in enumerate(words))
+
+        best = max(self.contexts, key=fit, default=None)
+        return best if best and fit(best) else None
+
+
+class ContextLink(Struct):
+    url: str
+    title: str
+    site: str
+    stored: bool
+    snippet: str
+    marks: list[Span]
+
+
+class Matcher:
+    """It remembers its answers, so make a new one when the index has moved on."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self.search = Search(catalogue)
+        self._contexts: dict[str, Contexts] = {}
+        self._counts: dict[str, int] = {}
+
+    @cached_property
+    def frequencies(self) -> Frequencies:
+        """From the whole crawl where it stores documents, and else from a sample of its TOCs."""
+        if not self.catalogue.manifest.options.contexts_only:
+            return self.catalogue.frequencies()
+        frequencies = Frequencies()
+        for record in self._sample(10 * _SAMPLED_PAGES):
+            frequencies.add(record.terms)
+        return frequencies
+
+    def count(self, keyword: str) -> int:
+        if keyword not in self._counts:
+            self._counts[keyword] = self.search.count(keyword)
+        return self._counts[keyword]
+
+    def contexts(self, keyword: str) -> Contexts:
+        keyword = " ".join(keyword.split())
+        if not any(map(str.isalnum, keyword)):
+            raise UsageError("give a keyword")
+        if keyword not in self._contexts:
+            if len(self._contexts) >= _REMEMBERED:
+                del self._contexts[next(iter(self._contexts))]
+            self._contexts[keyword] = self._match(keyword)
+        return self._contexts[keyword]
+
+    def context(self, keyword: str, text: str) -> Context:
+        """As `Contexts.named`, or an error that lists the contexts there are."""
+        known = self.contexts(keyword)
+        if context := known.named(text):
+            return context
+        names = "; ".join(repr(context.name) for context in known.contexts[:12])
+        choice = f"its contexts are {names}" if names else "no page carries it"
+        raise UsageError(f"the keyword {keyword!r} has no context like {text!r}: {choice}")
+
+    def pages_in(self, text: str, keyword: str) -> list[int]:
+        """The keys of the pages that declare this context, or else of the keyword's context like it."""
+        rows = self.catalogue.db.execute(
+            "SELECT key FROM search_pages WHERE context = ?", (context_key(text),)
+        )
+        return [key for (key,) in rows] or self.context(keyword, text).keys
+
+    def links(self, keyword: str, keys: Iterable[int]) -> list[ContextLink]:
+        links = []
+        for record in self.records(keys):
+            text = readable_text(record)
+            shown = snippet(text, [self.search.keyword_mentions(keyword, text, record.language or "en")])
+            stored = record.outcome is not Outcome.CONTEXT_ONLY
+            links.append(ContextLink(record.url, record.title, record.host, stored, *shown))
+        return links
+
+    def records(self, keys: Iterable[int]) -> list[Record]:
+        return [record for key in keys if (record := self.catalogue.record(key))]
+
+    @cached_property
+    def common_keywords(self) -> list[str]:
+        """The keywords in the most tables of contexts, for a crawl that the category tree does not suit."""
+        tally: Counter[str] = Counter()
+        for record in self._sample(_SAMPLED_PAGES):
+            declared = record.metadata.keywords if record.metadata else []
+            tally.update({word.lower() for word in declared[:6] or top_words(record, self.frequencies, 6)})
+        return sorted((word for word in tally if len(word) > 1), key=lambda word: (-tally[word], word))[:24]
+
+    def _sample(self, size: int) -> list[Record]:
+        """Keys are hashes, so the lowest are a fair sample, and much the same one as the crawl grows."""
+        rows = self.catalogue.db.execute("SELECT key FROM search_pages ORDER BY key LIMIT ?", (size,))
+        return self.records(key for (key,) in rows.fetchall())
+
+    def _match(self, keyword: str) -> Contexts:
+        carriers = self.search.carriers(keyword)
+        by_context: dict[str | None, list[int]] = {}
+        for key, context in carriers:
+            by_context.setdefault(context, []).append(key)
+        derived = self._group(keyword, self.records(by_context.pop(None, [])[:MOST_GROUPED]))
+        declared = []
+        for keys in sorted(by_context.values(), key=len, reverse=True):
+            for record in self.records(keys[:1]):
+                about = record.metadata or Metadata()
+                words = about.keywords or toc_of(record, self.frequencies).keywords
+                declared.append(Context(" ".join(about.context.split()), True, words[:12], keys))
+        return Contexts(keyword, len(carriers), declared + derived)
+
+    def _group(self, keyword: str, records: Sequence[Record]) -> list[Context]:
+        if not records:
+            return []
+        from scenthound.contexts.meanings import NAME_TERMS, Use, group_by_meaning
+
+        passages = [self._passages(keyword, record) for record in records]
+        own = {term for language in self.search.languages for term in terms_of(keyword, language)}
+        uses = []
+        for record, passage in zip(records, passages, strict=True):
+            uses.append(Use(count_terms(passage, record.language or "en"), record.terms))
+            for term in own:
+                uses[-1].near.pop(term, None)
+                uses[-1].page.pop(term, None)
+        frequencies = self.frequencies
+        contexts, grouped = [], set()
+        # The added constant keeps common terms from vanishing in a crawl of a few pages.
+        for members, terms in group_by_meaning(uses, lambda term: max(0.0, frequencies.idf(term)) + 0.05):
+            words = _spelled(terms, [(records[i], passages[i]) for i in members])
+            name = ", ".join(words[:NAME_TERMS]) or records[members[0]].title or keyword
+            if all(name != context.name for context in contexts):
+                contexts.append(Context(name, False, words, [records[i].key for i in members]))
+                grouped.update(members)
+        others = [record.key for i, record in enumerate(records) if i not in grouped]
+        return contexts + [Context(OTHER_USES, False, [], others)] * bool(others)
+
+    def _passages(self, keyword: str, record: Record) -> str:
+        """The text around the keyword's mentions."""
+        text = f"{record.title}\n{readable_text(record)}"
+        parts, done = [], 0
+        for start, end in self.search.keyword_mentions(keyword, text, record.language or "en")[:_MENTIONS]:
+            begin = max(done, text.rfind(" ", max(0, start - _REACH - 20), max(0, start - _REACH)), 0)
+            begin = begin if begin >= start - _REACH - 20 else start - _REACH
+            done = max(text.find(" ", end + _REACH, end + _REACH + 20), end + _REACH)
+            parts.append(text[begin:done])
+        return "\n".join(parts)
+
+
+def _spelled(terms: Sequence[str], pages: Sequence[tuple[Record, str]]) -> list[str]:
+    """The terms as the group's pages spell them."""
+    words = []
+    for term in terms:
+        record, passage = max(pages, key=lambda page: page[0].terms.get(term, 0))
+        text = lowered(f"{passage}\n{readable_text(record)}")
+        words.append(spelling(term, text, record.language or "en"))
+    return list(filter(None, words))

@@ -1,0 +1,123 @@
+"""Group the pages that carry a keyword by what they mean by it, and name each group."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import csr_matrix
+from scipy.spatial.distance import squareform
+
+#: The share of two pages' similarity that comes from the words next to the keyword. The rest is their
+#: subject, which alone would miss a passing mention and alone is there when the mentions are few.
+NEAR_SHARE = 0.4
+PAGE_TERMS = 200
+MOST_DIMENSIONS = 18
+#: Groups join while the mean cosine between their pages is above this.
+JOIN_ABOVE = 0.17
+#: A page this far from every group's centre belongs to none.
+STRAY_BELOW = 0.3
+NAME_TERMS = 3
+TOPIC_TERMS = 12
+
+Matrix = NDArray[np.float64]
+Idf = Callable[[str], float]
+
+
+class Use(NamedTuple):
+    """How one page uses the keyword, in term counts that leave the keyword out."""
+
+    near: dict[str, int]
+    page: dict[str, int]
+
+
+class Meaning(NamedTuple):
+    members: list[int]  # positions among the uses, in their order
+    terms: list[str]  # what sets it apart, the most telling first
+
+
+def group_by_meaning(uses: Sequence[Use], idf: Idf) -> list[Meaning]:
+    """The meanings, the commonest first. Uses that fit none are left out."""
+    if not uses:
+        return []
+    near = _cosines([_weigh(use.near, idf) for use in uses])
+    subject = _cosines([_weigh(use.page, idf, PAGE_TERMS) for use in uses])
+    dimensions = min(MOST_DIMENSIONS, math.ceil(1.4 * math.sqrt(len(uses))))
+    labels = _cluster(latent_vectors(NEAR_SHARE * near + (1 - NEAR_SHARE) * subject, dimensions))
+    groups = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels[labels >= 0])]
+    groups.sort(key=lambda members: (-len(members), members[0]))
+    everywhere = _presence(uses)
+    return [Meaning(members, _telling([uses[i] for i in members], everywhere, idf)) for members in groups]
+
+
+def latent_vectors(cosines: Matrix, dimensions: int) -> Matrix:
+    """LSI: each page on the leading singular vectors of the term-page matrix, at unit length.
+
+    With far fewer pages than terms, the eigenvectors of the pages' cosines give that decomposition
+    exactly, where gensim's LsiModel approximates it from random samples.
+    """
+    values, vectors = np.linalg.eigh(cosines)
+    return _unit_rows(vectors[:, -dimensions:] * np.sqrt(np.maximum(values[-dimensions:], 0)))
+
+
+def _weigh(counts: Mapping[str, int], idf: Idf, limit: int | None = None) -> dict[str, float]:
+    terms = list(counts)
+    if limit is not None and len(terms) > limit:
+        terms = sorted(terms, key=lambda term: -counts[term] * idf(term))[:limit]
+    return {term: (1 + math.log(counts[term])) * idf(term) for term in terms}
+
+
+def _cosines(vectors: Sequence[Mapping[str, float]]) -> Matrix:
+    columns: dict[str, int] = {}
+    indices = [columns.setdefault(term, len(columns)) for vector in vectors for term in vector]
+    weights = [weight for vector in vectors for weight in vector.values()]
+    starts = np.cumsum([0, *map(len, vectors)])
+    matrix = csr_matrix((weights, indices, starts), shape=(len(vectors), len(columns) + 1), dtype=float)
+    products: Matrix = (matrix @ matrix.T).toarray()
+    lengths = np.sqrt(np.diag(products)) + 1e-12
+    return np.asarray(products / np.outer(lengths, lengths))
+
+
+def _unit_rows(matrix: Matrix) -> Matrix:
+    # A row that is only rounding error must not be blown up into a direction.
+    return np.asarray(matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-6))
+
+
+def _cluster(vectors: Matrix) -> NDArray[np.intp]:
+    """Each page's group, or -1. Average linkage finds how many there are, and k-means mends its edges."""
+    if len(vectors) == 1:
+        return np.zeros(1, dtype=np.intp)
+    distances = squareform(np.maximum(1 - vectors @ vectors.T, 0), checks=False)
+    labels = fcluster(linkage(distances, "average"), 1 - JOIN_ABOVE, "distance")
+    smallest = 1 if len(vectors) < 20 else 2 if len(vectors) < 100 else 3
+    for _ in range(10):
+        kept = [label for label, size in Counter(labels.tolist()).items() if label >= 0 and size >= smallest]
+        if not kept:
+            return np.full(len(vectors), -1, dtype=np.intp)
+        fits = vectors @ _unit_rows(np.array([vectors[labels == label].sum(axis=0) for label in kept])).T
+        labels = np.where(fits.max(axis=1) < STRAY_BELOW, -1, fits.argmax(axis=1))
+    return np.asarray(labels)
+
+
+def _presence(uses: Sequence[Use]) -> dict[str, float]:
+    """For each term, how many of the pages have it: fully if next to the keyword, less if only elsewhere."""
+    presence: dict[str, float] = {}
+    for use in uses:
+        for term, count in use.near.items():
+            presence[term] = presence.get(term, 0.0) + 1 + math.log(count) / 2
+        for term in sorted(use.page, key=use.page.__getitem__, reverse=True)[:20]:
+            presence[term] = presence.get(term, 0.0) + 0.4
+    return presence
+
+
+def _telling(uses: Sequence[Use], everywhere: Mapping[str, float], idf: Idf) -> list[str]:
+    """Terms that are common in the group and rare in the others."""
+    scores = {
+        term: amount * amount / (everywhere[term] + 2) * math.sqrt(idf(term))
+        for term, amount in _presence(uses).items()
+        if not any(map(str.isdigit, term))
+    }
+    return sorted(scores, key=lambda term: (-scores[term], term))[:TOPIC_TERMS]

@@ -1,0 +1,129 @@
+"""The category tree: categories with keywords, in a file that users can edit."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scenthound.errors import UsageError
+from scenthound.inputs.files import read_text
+from scenthound.store.folder import replace_file
+
+DEFAULT = Path(__file__).with_name("taxonomy.txt")
+FILE_NAME = "taxonomy.txt"
+LONGEST_NAME = 80
+DEEPEST = 10
+
+_AFTER_CATEGORY = re.compile("[:：\t]")
+_BETWEEN_KEYWORDS = re.compile("[,;\t，、；]")
+_COMMENT = re.compile(r"(?:^|\s)#(?:\s.*)?$|^\s*#.*")  # but "C#" is a keyword
+_QUOTES = "\"'“”‘’"
+
+
+@dataclass
+class Category:
+    path: tuple[str, ...] = ()
+    keywords: list[str] = field(default_factory=list)
+    children: list["Category"] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.path[-1] if self.path else ""
+
+    @property
+    def label(self) -> str:
+        return " > ".join(self.path)
+
+    def walk(self) -> Iterator["Category"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def find(self, label: str) -> "Category | None":
+        wanted = " > ".join(_path(label)).casefold()
+        return next((category for category in self.walk() if category.label.casefold() == wanted), None)
+
+    def all_keywords(self) -> list[str]:
+        return list(dict.fromkeys(keyword for category in self.walk() for keyword in category.keywords))
+
+    def add(self, path: Sequence[str], keywords: Sequence[str]) -> None:
+        category = self
+        for name in path:
+            child = next((c for c in category.children if c.name.casefold() == name.casefold()), None)
+            if child is None:
+                child = Category((*category.path, name))
+                category.children.append(child)
+            category = child
+        known = {keyword.casefold() for keyword in category.keywords}
+        for keyword in keywords:
+            if keyword.casefold() not in known:
+                known.add(keyword.casefold())
+                category.keywords.append(keyword)
+
+
+def read_taxonomy(path: Path) -> Category:
+    """The tree in a file, under a root without a name."""
+    root = Category()
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if line := _COMMENT.sub("", line).strip():
+            try:
+                root.add(*_parse(line))
+            except ValueError as error:
+                raise UsageError(f"{path}, line {number}: {error}") from None
+    if not root.children:
+        raise UsageError(f"{path} names no category: write lines such as `Science > Astronomy: planet, star`")
+    return root
+
+
+def taxonomy_in_force(path: Path) -> Category:
+    """The user's tree if there is a file at `path`, and otherwise the default one."""
+    return read_taxonomy(path if path.exists() else DEFAULT)
+
+
+def add_keywords(path: Path, category: str, keywords: str) -> list[str]:
+    """Add keywords, separated by commas, to the file, which starts as a copy of the default.
+
+    The user's own lines and comments stay as they are. Returns the keywords.
+    """
+    try:
+        if _AFTER_CATEGORY.search(category):
+            raise ValueError("a category's name cannot hold a colon")
+        line = " ".join(f"{category}: {keywords}".split())
+        if _COMMENT.search(line):
+            raise ValueError('"#" starts a comment in the taxonomy')
+        names, words = _parse(line)
+        if not words:
+            raise ValueError("give a keyword")
+    except ValueError as error:
+        raise UsageError(f"cannot add that: {error}") from None
+    known = taxonomy_in_force(path).find(category)
+    present = {keyword.casefold() for keyword in known.keywords} if known else set()
+    if new := [word for word in words if word.casefold() not in present]:
+        text = read_text(path if path.exists() else DEFAULT).rstrip()
+        replace_file(path.resolve(), f"{text}\n{' > '.join(names)}: {', '.join(new)}\n".encode())
+    return words
+
+
+def _parse(line: str) -> tuple[list[str], list[str]]:
+    category, *rest = _AFTER_CATEGORY.split(line, maxsplit=1)
+    if not rest:
+        raise ValueError(f"expected `Category: keyword, keyword`, but {line[:40]!r} has no colon")
+    names, keywords = _path(category), _names(_BETWEEN_KEYWORDS.split(rest[0]))
+    if not names:
+        raise ValueError("the category has no name")
+    if len(names) > DEEPEST:
+        raise ValueError(f"categories nest at most {DEEPEST} deep")
+    for name in names + keywords:
+        if len(name) > LONGEST_NAME:
+            raise ValueError(f"{name[:40]!r}... is longer than {LONGEST_NAME} characters")
+        if not any(map(str.isalnum, name)):
+            raise ValueError(f"{name!r} holds no letter or digit")
+    return names, keywords
+
+
+def _path(label: str) -> list[str]:
+    return _names(label.split(">"))
+
+
+def _names(parts: Sequence[str]) -> list[str]:
+    return [name for part in parts if (name := " ".join(part.split()).strip(_QUOTES))]

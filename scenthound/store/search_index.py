@@ -1,0 +1,126 @@
+"""The full-text index: FTS5 tables in the catalogue, which follow its changes.
+
+Each column holds the words as they stand, for phrases and keywords, and then their terms, for ranking.
+The terms are the crawl's own, so search knows every language that the crawl does.
+"""
+
+from collections.abc import Callable, Mapping
+from itertools import islice
+
+from scenthound.outcomes import PAGES, Outcome
+from scenthound.records import Kind, Metadata, Record
+from scenthound.store.catalogue import Catalogue
+from scenthound.text.terms import count_terms
+
+#: Copies would only repeat their originals among the results.
+INDEXED = (PAGES | {Outcome.CONTEXT_ONLY}) - {Outcome.COPY, Outcome.SOFT_404}
+#: BM25 levels off within a few mentions, so a title must count for many to make a difference.
+RANK = "bm25(search_words, 30.0, 5.0, 1.0)"
+
+_VERSION = 1
+#: Pages in one transaction. Other processes get their turn in between.
+_BATCH = 250
+#: FTS5 takes private-use characters for letters. One sets terms apart from words; two stand in for + and #.
+_TERM, _PLUS, _SHARP = "\ue000", "\ue001", "\ue002"
+
+_TABLES = """
+DROP TABLE IF EXISTS search_pages;
+DROP TABLE IF EXISTS search_words;
+DROP TABLE IF EXISTS search_languages;
+CREATE TABLE search_pages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, key INTEGER UNIQUE, host TEXT, date REAL, context TEXT
+);
+CREATE INDEX search_pages_by_context ON search_pages (context) WHERE context NOT NULL;
+CREATE TABLE search_languages (language TEXT PRIMARY KEY, pages INTEGER);
+CREATE VIRTUAL TABLE search_words USING fts5 (
+    title, about, body, content = '', tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+);
+INSERT INTO search_words (search_words, rank) VALUES ('hashsize', 33554432)
+"""
+
+
+def token_for(term: str) -> str:
+    return _TERM + term.replace("+", _PLUS).replace("#", _SHARP)
+
+
+def context_key(context: str) -> str:
+    """Declared contexts that differ only in case or spacing are one."""
+    return " ".join(context.casefold().split())
+
+
+def backlog(catalogue: Catalogue) -> int:
+    """How many URLs the index has yet to look at."""
+    query = "SELECT count(*) FROM urls WHERE sequence > ?"
+    return int(catalogue.db.execute(query, (max(0, index_cursor(catalogue)),)).fetchone()[0])
+
+
+def index_cursor(catalogue: Catalogue) -> int:
+    """How far the index is among the catalogue's changes; -1 if there is none yet."""
+    return int(catalogue.fact("search cursor")) if catalogue.fact("search version") == _VERSION else -1
+
+
+def ensure_index(catalogue: Catalogue) -> None:
+    """Make the tables if they are missing, without filling them."""
+    if index_cursor(catalogue) < 0:
+        with catalogue.transaction():
+            if index_cursor(catalogue) < 0:
+                _start_afresh(catalogue)
+
+
+def update_index(catalogue: Catalogue, go_on: Callable[[], bool] = lambda: True) -> None:
+    """Index the catalogue's changes, for as long as `go_on` says. Several processes may do so at once."""
+    ensure_index(catalogue)
+    if _is_mostly_stale(catalogue):
+        with catalogue.transaction():
+            _start_afresh(catalogue)
+    while go_on() and backlog(catalogue):
+        ensure_index(catalogue)
+        cursor = index_cursor(catalogue)
+        changes = catalogue.changes(cursor)
+        while go_on() and (batch := list(islice(changes, _BATCH))):
+            with catalogue.transaction():
+                if index_cursor(catalogue) != cursor:
+                    break
+                for change in batch:
+                    _replace(catalogue, change.record)
+                cursor = batch[-1].cursor
+                catalogue.set_fact("search cursor", cursor)
+
+
+def _start_afresh(catalogue: Catalogue) -> None:
+    for statement in _TABLES.split(";"):
+        catalogue.db.execute(statement)
+    catalogue.set_fact("search version", _VERSION)
+    catalogue.set_fact("search cursor", 0)
+
+
+def _is_mostly_stale(catalogue: Catalogue) -> bool:
+    """An index without a copy of the text cannot delete. An old version only loses its row of pages."""
+    live, ever = catalogue.db.execute("SELECT count(*), coalesce(max(id), 0) FROM search_pages").fetchone()
+    return bool(ever > 2 * live + 100)
+
+
+def _replace(catalogue: Catalogue, record: Record) -> None:
+    db = catalogue.db
+    db.execute("DELETE FROM search_pages WHERE key = ?", (record.key,))
+    if record.kind is not Kind.PAGE or record.outcome not in INDEXED:
+        return
+    metadata, language = record.metadata or Metadata(), record.language or "en"
+    date = record.fetched_at if record.modified_at is None else record.modified_at
+    row = (record.key, record.host, date, context_key(metadata.context) or None)
+    page = db.execute("INSERT INTO search_pages VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+    about = "\n".join([metadata.context, metadata.description, *metadata.keywords])
+    columns = (
+        _column(record.title, count_terms(record.title, language)),
+        _column(about, count_terms(about, language)),
+        _column(record.text or "\n".join(metadata.headings), record.terms),
+    )
+    db.execute("INSERT INTO search_words (rowid, title, about, body) VALUES (?, ?, ?, ?)", (page, *columns))
+    db.execute(
+        "INSERT INTO search_languages VALUES (?, 1) ON CONFLICT DO UPDATE SET pages = pages + 1", (language,)
+    )
+
+
+def _column(text: str, terms: Mapping[str, int]) -> str:
+    tokens = "".join([f" {_TERM}{term}" * count for term, count in terms.items()])
+    return text + tokens.replace("+", _PLUS).replace("#", _SHARP)
