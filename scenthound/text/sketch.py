@@ -1,0 +1,51 @@
+"""A small summary of a text, from which its overlap with another can be estimated (MinHash).
+
+The features are runs of three words. Each is hashed once, the range of hashes is cut into bins, and the
+least hash in each bin stands for the text. Two texts agree in a bin as often as they share features.
+"""
+
+from operator import eq
+from typing import NamedTuple
+
+BINS = 64
+#: Texts that agree in all the bins of any band get compared: 94% of those with an overlap of 0.8.
+BANDS, BAND_BINS = 4, 3
+MIN_WORDS = 40
+
+
+class Sketch(NamedTuple):
+    bins: bytes = b""  # a byte of each bin's least hash
+    bands: tuple[bytes, ...] = ()
+
+
+def sketch(text: str) -> Sketch:
+    """Empty if the text is too short to tell a near copy from a like page."""
+    if len(text) < 2 * MIN_WORDS:
+        return Sketch()
+    import numpy as np
+
+    data = f" {text}        ".encode(errors="replace")
+    letters = np.frombuffer(data, np.uint8, len(data) - 8)
+    # A word starts after a space. In the scripts without spaces, each character is one.
+    starts = np.flatnonzero(
+        (letters <= 32) | (letters >= 0xE3) if len(data) > 1.5 * len(text) else letters <= 32
+    )
+    if len(starts) < MIN_WORDS:
+        return Sketch()
+    # A word's first eight bytes stand for it, which lets one array operation read them all.
+    words = np.ndarray(len(letters), "<u8", data, 1, (1,))[starts]
+    hashes = words[:-2] * 0x9E3779B97F4A7C15 + words[1:-1] * 0xC2B2AE3D27D4EB4F + words[2:]
+    hashes ^= hashes >> 31
+    hashes *= 0xBF58476D1CE4E5B9
+    ordered = np.sort((hashes >> 32).astype("<u4"))
+    edges = np.arange(0, 2**32, 2**32 // BINS, dtype="<u4")
+    least = ordered.take(ordered.searchsorted(edges), mode="wrap").tobytes()  # an empty bin borrows the next
+    # A band's bins lie far apart, since neighbours may have borrowed from each other.
+    apart = BINS // (BANDS * BAND_BINS)
+    picked = [least[4 * apart * number :][:4] for number in range(BANDS * BAND_BINS)]
+    return Sketch(least[::4], tuple(bytes([band]) + b"".join(picked[band::BANDS]) for band in range(BANDS)))
+
+
+def overlap(a: bytes, b: bytes) -> float:
+    """The Jaccard overlap of two texts, estimated from their sketches' bins."""
+    return sum(map(eq, a, b)) / BINS

@@ -1,0 +1,131 @@
+"""Tell original pages from soft 404s and copies."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import time
+from collections import OrderedDict
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from scenthound.outcomes import Outcome
+from scenthound.records import Kind, Record
+from scenthound.text.copies import Copies, canonical_of, is_home
+from scenthound.text.missing import Answer, apologises, repeats_oddly
+from scenthound.text.reading import is_slow, read
+from scenthound.web.client import FetchError
+from scenthound.web.codings import decoded
+from scenthound.web.urls import link_to, locate
+from scenthound.worker.fetch import Fetch
+from scenthound.worker.redirects import REDIRECTS, header_map, redirect_target
+from scenthound.worker.requests import AbandonedError
+
+if TYPE_CHECKING:
+    from scenthound.worker.worker import Worker
+
+ORIGINS_IN_MEMORY = 2_000
+PROBE_LIMIT = 2**20
+
+
+class Originals:
+    def __init__(self, worker: Worker) -> None:
+        self.worker, self.without = worker, worker.options.without
+        self.copies = Copies(worker.claim, worker.tally)
+        self.answers: OrderedDict[str, Answer] = OrderedDict()
+        self.probing: dict[str, asyncio.Event] = {}
+
+    async def check(self, fetch: Fetch) -> None:
+        """Change the outcome of a stored page that is no original. A copy's links are still followed."""
+        record = fetch.record
+        if fetch.requeued or record.outcome is not Outcome.STORED:
+            return
+        if await self._settled_by_probe(fetch, suspect=False):
+            return
+        if "canonical" not in self.without and await self._names_another(fetch):
+            return
+        if "copies" in self.without and "soft-404" in self.without:
+            return
+        earlier = await self.copies.find(record)
+        if any(repeats_oddly(record, url) for _, url in earlier) and await self._settled_by_probe(
+            fetch, suspect=True
+        ):
+            return
+        if "copies" not in self.without:
+            await self.copies.attach(record, earlier)
+
+    async def _names_another(self, fetch: Fetch) -> bool:
+        record = fetch.record
+        canonical = canonical_of(record)
+        if canonical is None or self.worker.scorer.scope.refusal(canonical):
+            return False
+        if any(link_to(url).key == canonical.key for url in fetch.payload.get("chain", ())):
+            return False  # the canonical URL redirects here
+        if all(link.key != canonical.key for link in record.links):
+            record.links.append(canonical)
+        return await self.copies.attach(record, [(Outcome.NOT_CANONICAL, canonical.url)])
+
+    async def _settled_by_probe(self, fetch: Fetch, suspect: bool) -> bool:
+        """Whether the page is what its site shows for any URL: a soft 404, or else the home page itself."""
+        if "soft-404" in self.without:
+            return False
+        record, origin = fetch.record, locate(fetch.record.url).origin
+        apologising = apologises(record)
+        if (suspect or apologising) and origin not in self.answers:
+            await self._learn(fetch, origin)
+        answer = self.answers.get(origin)
+        if answer is None or not answer.matches(record, apologising):
+            return False
+        if is_home(record.url) or (fetch.is_seed and not apologising):
+            # Only the seed or "/" is the home page itself; "/index.html" is checked as its copy.
+            return fetch.is_seed or record.url == f"{origin}/"
+        record.outcome, record.detail = Outcome.SOFT_404, "the site shows the same for a made-up URL"
+        return True
+
+    async def _learn(self, fetch: Fetch, origin: str) -> None:
+        if origin in self.probing:
+            await self.probing[origin].wait()
+            return
+        worker, name = self.worker, f"probe {origin}"
+        self.probing[origin] = asyncio.Event()
+        try:
+            shared = (await worker.call(worker.frontier.read, [name])).get(name)
+            answer = msgspec.msgpack.decode(shared.data, type=Answer) if shared else None
+            if answer is None or answer.run != fetch.record.run:
+                answer = await self._probe(fetch, origin)
+                await worker.call(worker.frontier.write, name, msgspec.msgpack.encode(answer))
+            self.answers[origin] = answer
+            if len(self.answers) > ORIGINS_IN_MEMORY:
+                self.answers.popitem(last=False)
+        except AbandonedError:
+            pass  # the page is kept as it is, and the next worker will probe
+        finally:
+            self.probing.pop(origin).set()
+
+    async def _probe(self, fetch: Fetch, origin: str) -> Answer:
+        """Request a made-up URL in this page's turn at its host, so that even the first suspect is judged."""
+        worker, record = self.worker, fetch.record
+        folder = locate(record.url).path.partition("?")[0].rstrip("/").rpartition("/")[0]
+        link = link_to(f"{origin}{folder}/no-such-page-{os.urandom(6).hex()}")
+        rules = worker.robots.rules(origin)
+        if rules is None or not rules.allows(link.url):
+            return Answer(record.run)
+        due = fetch.ended_at + max(worker.options.delay, rules.crawl_delay or 0)
+        while (left := due - time.monotonic()) > 0:
+            if worker.pump.stopping:
+                raise AbandonedError
+            await asyncio.sleep(min(left, 0.1))
+        fetch.count("probes")
+        try:
+            exchange = await worker.requests.get(fetch, link.url, {}, PROBE_LIMIT)
+            body, headers = decoded(exchange, PROBE_LIMIT)[0], header_map(exchange)
+        except FetchError:
+            return Answer(record.run)
+        if exchange.status in REDIRECTS and (target := redirect_target(exchange)):
+            return Answer(record.run, redirect=target.key)
+        if exchange.status != 200 or is_slow(body, headers):
+            return Answer(record.run)
+        probe = Record(link.url, link.key, link.host, Outcome.READ, record.run, record.fetched_at, Kind.PROBE)
+        read(probe, body, headers)
+        return Answer.of(probe) if probe.outcome is Outcome.STORED else Answer(record.run)
