@@ -1,6 +1,7 @@
 """Every option of a crawl, once. The command line, `-a`, `--config` and the docs all derive from it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any
 
@@ -53,7 +54,7 @@ class Options:
     tune: dict[str, float] = option({}, "NAME=X", DEFINING, "set the ordering's own values")
     weights: dict[str, float] = option({}, "NAME=X", INHERITED, "weigh popularity, freshness and similarity")
     semantic: bool = option(False, "", DEFINING, "judge with a sentence-embedding model as well")
-    semantic_model: str = option("sentence-transformers/all-MiniLM-L6-v2", "NAME|DIR", DEFINING, "that model")
+    semantic_model: str = option("Xenova/all-MiniLM-L6-v2", "NAME|DIR", DEFINING, "that model")
     patience: float = option(30.0, "SECONDS", INHERITED, "wait this long for a better host; 0 never waits", 0)
     strict_order: bool = option(False, "", INHERITED, "follow the ordering exactly, one request at a time")
     logs: list[str] = option([], "FILE", LOCAL, "access logs that show which pages are popular")
@@ -93,13 +94,26 @@ class Options:
     lease_time: float = option(20.0, "SECONDS", INHERITED, "how long a silent worker keeps its URLs", 0.5)
     metrics_port: str | None = option(None, "[HOST:]PORT", LOCAL, "serve Prometheus metrics, on loopback")
 
-    run: str = option("crawl", "", LOCAL, "the kind of run", choices=("crawl", "nightly"))
+    run: str = option("crawl", "", LOCAL, "the kind of run; demand fetches only what a user is waiting for",
+                      choices=("crawl", "nightly", "demand"))
     run_id: str | None = option(None, "ID", LOCAL, "workers with one id share a budget (default: the date)")
     now: str | None = option(None, "ISO_TIME", LOCAL, "set the run's clock, for replays")
-    revisit_share: float | None = option(None, "X", INHERITED, "the share of a night's budget for revisits", 0)
+    revisit_share: float | None = option(None, "X", INHERITED, "the share of a night's budget to revisit", 0)
     max_corpus: int | None = option(None, "N", INHERITED, "nightly runs add no pages beyond this many", 1)
 
     config: str | None = option(None, "FILE", LOCAL, "read options from a TOML file; the command line wins")
     restart: bool = option(False, "", LOCAL, "begin anew, and move the folder's old crawl aside")
     reconfigure: bool = option(False, "", LOCAL, "go on with another topic or ordering")
     # fmt: on
+
+
+OPTIONS = {option.name: option for option in fields(Options)}
+
+
+def options_from(values: Mapping[str, Any]) -> Options:
+    """Values that a later release stored under other names are passed over."""
+    return Options(**{name: value for name, value in values.items() if name in OPTIONS})
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -59,6 +59,12 @@ PAGES = frozenset(
     }
 )
 
+#: Outcomes whose links are followed.
+EXPANDED = (PAGES - {Outcome.SOFT_404}) | {Outcome.NOINDEX, Outcome.CONTEXT_ONLY, Outcome.UNCHANGED}
+
+#: A request gave what the crawl is for.
+GAINS = PAGES | {Outcome.CONTEXT_ONLY, Outcome.UNCHANGED, Outcome.NOINDEX, Outcome.GONE}
+
 #: A request was tried and gave nothing.
 FAILURES = frozenset(
     {

@@ -78,6 +78,9 @@ class Record(Struct, omit_defaults=True):
     relevance: float = 0.0  # 0 to 1
     source_similarity: float | None = None
     changed: bool = False  # a revisit found a new version
+    version_at: float | None = None  # for an unchanged page: when the stored version was fetched
+    dates: list[float | None] = []  # for a sitemap or a feed: the date that it gives each of `links`
+    payload_digest: str = ""  # as in WARC-Payload-Digest
     flags: list[str] = []  # such as "keyword-stuffing"
     warc: tuple[str, int, int] | None = None  # file name, offset and length of the response
 

@@ -8,7 +8,7 @@ import argparse
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NoReturn
 
@@ -71,16 +71,24 @@ def dispatch(words: Sequence[str]) -> int:
         return UsageError.exit_code
     arguments = command_parser(words[0]).parse_intermixed_args(words[1:])
     exit_code: int = import_module(f"scenthound.cli.{words[0]}").run(arguments)
-    sys.stdout.flush()
     return exit_code
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    return guarded(lambda: dispatch(sys.argv[1:] if words is None else words))
+
+
+def guarded(job: Callable[[], int]) -> int:
+    """Run a command and return its exit code. An error that a user can mend becomes one line."""
+    # Our matrices are small, and a pool of spinning threads would take the other workers' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Pages hold every script, whatever the locale says.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
-        return dispatch(sys.argv[1:] if words is None else words)
+        exit_code = job()
+        sys.stdout.flush()
+        return exit_code
     except ScenthoundError as error:
         print(f"scenthound: {error}", file=sys.stderr)
         return error.exit_code

@@ -4,14 +4,13 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from scenthound.errors import ScenthoundError, UsageError
-from scenthound.options import Options
+from scenthound.options import Options, options_from
 
 FORMAT = 1
 
@@ -25,13 +24,16 @@ class Manifest(msgspec.Struct):
     backend: str = "sqlite"
     redis: str | None = None  # without user name and password
     name: str | None = None
+    folder_id: str = ""  # tells this folder from the crawl's other folders
+    run: str = ""  # the latest that a worker began or joined here
     seeds: list[str] = []
+    address_classes: list[str] = []  # the non-public classes that seeds are in
     settings: dict[str, Any] = {}  # the stored options that were given
+    topic: dict[str, Any] = {}  # a `text.topic.Description`, so that example pages are read only once
 
     @property
     def options(self) -> Options:
-        known = {option.name for option in fields(Options)}
-        return Options(**{name: value for name, value in self.settings.items() if name in known})
+        return options_from(self.settings)
 
 
 class Folder:

@@ -1,0 +1,17 @@
+"""`scrapy crawl focused` gets the checks, progress, summary and exit codes of `scenthound crawl`."""
+
+import argparse
+from functools import partial
+
+from scrapy.commands import crawl
+
+from scenthound.cli.main import guarded
+from scenthound.cli.running import run_crawl
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if args != ["focused"]:
+            super().run(args, opts)
+            return
+        self.exitcode = guarded(partial(run_crawl, opts.spargs, self.settings, self.crawler_process))

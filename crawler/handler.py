@@ -1,0 +1,22 @@
+"""The download handler: the library's HTTP client, with its address guard and its limits."""
+
+from scrapy import Request
+from scrapy.http import Response
+
+from scenthound.worker.component import FETCH, Component
+from scenthound.worker.fetch import Fetch
+
+
+class GuardedHandler(Component):
+    lazy = True
+
+    async def download_request(self, request: Request) -> Response:
+        fetch: Fetch = request.meta[FETCH]
+        await self.worker.requests.download(
+            fetch, request.url, request.headers.to_unicode_dict() if request.headers else {}
+        )
+        assert fetch.exchange is not None
+        return Response(request.url, fetch.record.status, fetch.exchange.headers, fetch.body, request=request)
+
+    async def close(self) -> None:
+        """The worker closes the client, which also fetches robots.txt."""

@@ -1,0 +1,59 @@
+"""Scrapy's settings for the `focused` spider. The crawl's own options are in `scenthound.options`."""
+
+from scrapy.settings import default_settings as _stock
+
+BOT_NAME = "scenthound"
+SPIDER_MODULES = ["scenthound.spiders"]
+COMMANDS_MODULE = "scenthound.crawler.commands"
+
+# Plain asyncio. The address guard lives in the HTTP client, so it needs no Twisted resolver.
+TWISTED_REACTOR_ENABLED = False
+ASYNCIO_EVENT_LOOP = "uvloop.Loop"
+
+SCHEDULER = "scenthound.crawler.scheduler.FrontierScheduler"
+DOWNLOADER = "scenthound.crawler.downloader.SlotlessDownloader"
+DOWNLOAD_HANDLERS = {
+    **dict.fromkeys(_stock.DOWNLOAD_HANDLERS_BASE),
+    "http": "scenthound.crawler.handler.GuardedHandler",
+    "https": "scenthound.crawler.handler.GuardedHandler",
+}
+
+# Redirects, retries, robots.txt, depth and scope go through the frontier, where all workers see them.
+# The stock middlewares would do the same jobs again, for one process.
+SPIDER_MIDDLEWARES = dict.fromkeys(_stock.SPIDER_MIDDLEWARES_BASE)
+DOWNLOADER_MIDDLEWARES = {
+    **dict.fromkeys(_stock.DOWNLOADER_MIDDLEWARES_BASE),
+    "scenthound.middlewares.admission.Admission": 100,
+    "scenthound.middlewares.conditional.Conditional": 200,
+}
+
+ITEM_PIPELINES = {
+    "scenthound.pipelines.tfidf.Tfidf": 100,
+    "scenthound.pipelines.copies.Copies": 200,
+    "scenthound.pipelines.relevance.Relevance": 300,
+    "scenthound.pipelines.decay.Decay": 400,
+    "scenthound.pipelines.scope.Scope": 500,
+    "scenthound.pipelines.links.Links": 700,
+    "scenthound.pipelines.store.Store": 800,
+    "scenthound.pipelines.feed.Feed": 900,
+}
+# A response gives one item, and Scrapy starts this many tasks for each response.
+CONCURRENT_ITEMS = 1
+# The leases bound what is in memory. A lease that Scrapy held back would only grow stale.
+SCRAPER_SLOT_MAX_ACTIVE_SIZE = 2**40
+
+# Both listeners would run any code that reaches them.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+EXTENSIONS = {
+    name: None
+    for name in _stock.EXTENSIONS_BASE
+    if not name.endswith((".FeedExporter", ".CloseSpider", ".CoreStats"))
+}
+
+FEED_EXPORT_ENCODING = "utf-8"
+LOG_LEVEL = "WARNING"
+LOG_FORMAT = "%(asctime)s %(message)s"
+LOG_VERSIONS: list[str] = []
+DEFAULT_DROPITEM_LOG_LEVEL = "DEBUG"
+WARN_ON_GENERATOR_RETURN_VALUE = False

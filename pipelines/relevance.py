@@ -1,0 +1,11 @@
+"""Judge how far a page is on the topic."""
+
+from scenthound.worker.component import Component
+from scenthound.worker.fetch import Fetch
+
+
+class Relevance(Component):
+    async def process_item(self, fetch: Fetch) -> Fetch:
+        if fetch.is_page:
+            await self.worker.judge(fetch)
+        return fetch

@@ -1,0 +1,17 @@
+"""`scenthound crawl`."""
+
+import argparse
+
+from scenthound.cli.crawl_options import NIGHTLY, add_options, given_in
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_options(parser, hidden=("run", "now", *NIGHTLY))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from scenthound.cli.engine import scrapy_settings
+    from scenthound.cli.running import run_crawl
+
+    settings = scrapy_settings(arguments.set, arguments.append_feeds, arguments.feeds)
+    return run_crawl(given_in(arguments), settings, quiet=arguments.quiet, as_json=arguments.json)

@@ -1,0 +1,66 @@
+"""A crawl from start to summary, for `scenthound crawl`, `scenthound nightly` and `scrapy crawl focused`."""
+
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+
+from scrapy.crawler import CrawlerProcessBase
+from scrapy.settings import Settings
+
+from scenthound.cli.engine import run_worker
+from scenthound.cli.printing import plain, print_json
+from scenthound.cli.summary import summarise
+from scenthound.cli.supervisor import check_feeds, supervise
+from scenthound.cli.watching import watching
+from scenthound.errors import ScenthoundError
+from scenthound.frontier.contract import FrontierFullError, FrontierLostError, FrontierUnavailableError
+from scenthound.worker.entering import enter
+from scenthound.worker.given import read_given
+
+REMEDIES = {
+    FrontierLostError: "the same command rebuilds it from the stored pages",
+    FrontierFullError: "make room, and the same command resumes",
+    FrontierUnavailableError: "once it is back, the same command resumes",
+}
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (FrontierLostError, FrontierFullError, FrontierUnavailableError) as error:
+        raise ScenthoundError(f"{error}; {REMEDIES[type(error)]}") from None
+
+
+def run_crawl(
+    raw: Mapping[str, object],
+    settings: Settings,
+    process: CrawlerProcessBase | None = None,
+    quiet: bool = False,
+    as_json: bool = False,
+) -> int:
+    began = time.monotonic()
+    given = read_given(raw, settings.get("REDIS_URL"))
+    if given.get("workers", 1) > 1:
+        check_feeds(settings)
+    crawl = enter(given)
+    for notice in crawl.notices:
+        print(f"scenthound: {plain(notice)}", file=sys.stderr)
+    with explained(), closing(crawl.connect()) as frontier:
+        frontier.open()
+        before = frontier.status()
+        interrupted = False
+        if before.progress.run == crawl.run:
+            with watching(crawl, quiet):
+                several = crawl.options.workers > 1
+                interrupted = supervise(crawl, settings) if several else run_worker(crawl, settings, process)
+        summary = summarise(crawl, frontier, before, time.monotonic() - began, interrupted)
+    if as_json:
+        print_json(summary)
+    else:
+        feeds_stdout = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
+        print("\n".join(map(plain, summary.lines())), file=sys.stderr if feeds_stdout else sys.stdout)
+    if summary.failure:
+        print(f"scenthound: {plain(summary.failure)}", file=sys.stderr)
+    return 1 if summary.failure else 0

@@ -1,0 +1,18 @@
+"""`scenthound stop`."""
+
+import argparse
+
+from scenthound.cli.target import add_target, frontier_of
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_target(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from scenthound.worker.control import stop
+
+    with frontier_of(arguments) as frontier:
+        stop(frontier, "`scenthound stop` was run")
+    print("Stopped. Workers finish what they hold, and leave. The same crawl command resumes.")
+    return 0

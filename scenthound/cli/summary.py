@@ -1,0 +1,145 @@
+"""The closing summary: why the crawl ended, what failed, and what to run next."""
+
+import shlex
+
+import msgspec
+
+from scenthound.cli.printing import counted, duration, table
+from scenthound.frontier.contract import Frontier, State, Status
+from scenthound.outcomes import FAILURES, GAINS, PAGES, Outcome
+from scenthound.store.segments import read_records
+from scenthound.worker.control import stop_reason
+from scenthound.worker.crawl import Crawl
+from scenthound.worker.mode import modes_for
+
+SHOWN = 5
+
+
+class Summary(msgspec.Struct):
+    folder: str
+    name: str | None
+    run: str
+    finished: bool
+    reason: str
+    seconds: float
+    requested: int  # these figures are the run's, over all workers and all earlier starts
+    stored: int
+    relevant: int
+    queued: int
+    outcomes: dict[str, int]
+    counters: dict[str, float]
+    blocked: dict[str, str]
+    notes: list[str]
+    next: dict[str, str]
+    failure: str = ""
+
+    def lines(self) -> list[str]:
+        share = f" ({self.relevant / self.stored:.0%})" if self.stored else ""
+        stored = f"{self.stored:,} stored, {self.relevant:,} relevant{share}, " if self.stored else ""
+        lines = [
+            f"{'Finished' if self.finished else 'Stopped'} after {duration(self.seconds)}: {self.reason}.",
+            f"  {counted(self.requested, 'page')} requested, {stored}{self.queued:,} still queued",
+            *outcome_lines({name: count for name, count in self.outcomes.items() if name != Outcome.STORED}),
+            *(f"  {note}" for note in self.notes),
+        ]
+        if self.blocked:
+            lines += [
+                f"{counted(len(self.blocked), 'host')} blocked:",
+                *table(list(self.blocked.items())[:SHOWN]),
+            ]
+        return [*lines, "Next:", *table(list(self.next.items()))] if self.next else lines
+
+
+def outcome_lines(outcomes: dict[str, int]) -> list[str]:
+    meanings = {outcome.value: outcome.meaning for outcome in Outcome}
+    ranked = sorted(outcomes.items(), key=lambda item: -item[1])
+    return table([(count, name, meanings.get(name, "")) for name, count in ranked if count])
+
+
+def summarise(crawl: Crawl, frontier: Frontier, before: Status, seconds: float, interrupted: bool) -> Summary:
+    status, blocked = frontier.status(), frontier.blocked()
+    progress = status.progress
+    finished, reason = _ending(crawl, frontier, status, interrupted)
+    if progress.run != crawl.run:
+        return Summary(crawl.options.out, crawl.options.name, crawl.run, True, reason, seconds, 0, 0, 0,
+                       progress.queued, {}, {}, {}, [], {})  # fmt: skip
+    if finished and before.progress.drained and before.progress.finished == progress.finished:
+        reason = f"there was nothing to do, as {reason}"
+    summary = Summary(
+        folder=crawl.options.out,
+        name=crawl.options.name,
+        run=crawl.run,
+        finished=finished,
+        reason=reason,
+        seconds=round(seconds, 2),
+        requested=progress.spent,
+        stored=sum(status.outcomes.get(outcome, 0) for outcome in PAGES),
+        relevant=int(status.counters.get("relevant", 0)),
+        queued=progress.queued + status.parked,
+        outcomes=status.outcomes,
+        counters=status.counters,
+        blocked=blocked,
+        notes=[line for mode in modes_for(crawl.options) for line in mode.summary(crawl, status)],
+        next={},
+        failure=_failure(crawl, status, blocked, finished),
+    )
+    summary.next = _next_steps(crawl, status, summary)
+    return summary
+
+
+def _ending(crawl: Crawl, frontier: Frontier, status: Status, interrupted: bool) -> tuple[bool, str]:
+    progress = status.progress
+    if progress.run != crawl.run:
+        return True, f"run {crawl.run} is over, and run {progress.run} has begun"
+    if progress.drained:
+        spent = progress.queued and progress.spent >= progress.budget
+        return (
+            True,
+            f"the budget of {counted(progress.budget, 'page')} is spent" if spent else "no URL is left",
+        )
+    if progress.state is State.STOPPED:
+        return False, stop_reason(frontier)
+    if crawl.options.run == "demand":
+        return True, "no demand is left"
+    return False, "it was interrupted" if interrupted else "--max-time is up"
+
+
+def _failure(crawl: Crawl, status: Status, blocked: dict[str, str], finished: bool) -> str:
+    progress, outcomes = status.progress, status.outcomes
+    requests, failed = status.counters.get("requests", 0), status.counters.get("failed requests", 0)
+    first_run = progress.finished == sum(outcomes.values())
+    if first_run and (finished or failed) and not any(outcomes.get(outcome) for outcome in GAINS):
+        return f"no page could be fetched: {_cause(crawl, blocked)}"
+    if crawl.options.run == "nightly" and failed > requests / 2:
+        return f"most requests failed, {failed:,.0f} of {requests:,.0f}: {_cause(crawl, blocked)}"
+    return ""
+
+
+def _cause(crawl: Crawl, blocked: dict[str, str]) -> str:
+    for host, reason in blocked.items():
+        return f"{host}: {reason}"
+    cause = "see `scenthound status`"
+    for record in read_records(crawl.folder):
+        if record.run == crawl.run and record.outcome not in GAINS | {Outcome.READ}:
+            cause = f"{record.url}: {record.outcome}: {record.detail or record.outcome.meaning}"
+            if record.outcome in FAILURES and crawl.options.run == "nightly":
+                break
+    return cause
+
+
+def _next_steps(crawl: Crawl, status: Status, summary: Summary) -> dict[str, str]:
+    out, progress, steps = shlex.quote(crawl.options.out), status.progress, {}
+    if summary.failure:
+        return {}
+    if not summary.finished:
+        steps["the same command"] = "resumes"
+    elif progress.queued and crawl.options.run == "crawl":
+        steps[f"scenthound crawl --out {out} --max-pages {2 * progress.budget}"] = "fetch more"
+    if crawl.options.study:
+        steps[f"scenthound analyze {out}"] = "how similarity decays"
+    elif not crawl.options.contexts_only:
+        steps[f"scenthound export {out} --corpus"] = "the relevant pages, as JSON Lines"
+    steps[f"scenthound serve {out}"] = "browse and search"
+    if any(status.outcomes.get(outcome) for outcome in FAILURES):
+        steps[f"scenthound status {out}"] = "what failed"
+    return steps

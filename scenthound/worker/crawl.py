@@ -1,0 +1,31 @@
+"""A crawl as one process has it, once it is set up."""
+
+import time
+from dataclasses import dataclass, field
+
+from scenthound.frontier.connect import connect
+from scenthound.frontier.contract import Frontier
+from scenthound.options import Options
+from scenthound.store.folder import Folder
+
+
+@dataclass(frozen=True)
+class Crawl:
+    options: Options  # with the inherited values, and with `redis` and `name` as they are in force
+    run: str
+    clock_offset: float = 0.0
+    notices: list[str] = field(default_factory=list)  # what setting it up has to tell the user
+
+    @property
+    def folder(self) -> Folder:
+        return Folder(self.options.out)
+
+    def now(self) -> float:
+        """The run's clock."""
+        return time.time() + self.clock_offset
+
+    def connect(self) -> Frontier:
+        """A connection for one thread, not yet opened."""
+        if self.options.redis:
+            return connect(redis=self.options.redis, name=self.options.name)
+        return connect(path=self.folder.frontier_path)

@@ -1,0 +1,96 @@
+"""All that a crawl knows about one URL: its outcome, its score and the evidence for it."""
+
+from contextlib import closing
+from datetime import UTC, datetime
+from typing import Any
+
+from scenthound.errors import ScenthoundError
+from scenthound.frontier.contract import Frontier
+from scenthound.options import options_from
+from scenthound.outcomes import PAGES, Outcome
+from scenthound.records import Link, Record
+from scenthound.store.catalogue import Catalogue
+from scenthound.web.urls import link_to
+from scenthound.worker.attach import open_frontier
+from scenthound.worker.plan import read_plan
+from scenthound.worker.ranking import LogReader
+from scenthound.worker.scoring import Scorer
+
+
+def explain(folders: list[str], url: str, redis: str | None = None) -> dict[str, Any]:
+    link = link_to(url)
+    facts: dict[str, Any] = {"url": link.url, "outcome": "unknown", "meaning": "no stored page links to it"}
+    with Catalogue(folders) as catalogue:
+        record, in_links = catalogue.record(link.key), catalogue.in_links(link.key)
+        page = catalogue.page(link.key) if record and record.outcome not in PAGES else record
+        folder = catalogue.folders[0]
+    skipped = [found.skipped for _, found in in_links]
+    if skipped and None not in skipped:
+        facts |= _outcome(skipped[0] or Outcome.OUT_OF_SCOPE)
+    elif skipped:
+        facts |= _outcome(Outcome.DROPPED)
+    facts["evidence"] = []
+    try:
+        with closing(open_frontier(folder, redis)) as frontier:
+            queued = _from_frontier(frontier, link)
+            facts |= ({} if record else queued) | {"evidence": _evidence(frontier, link)}
+    except ScenthoundError as error:
+        facts["detail"] = str(error)
+        if None in skipped:
+            facts |= {"outcome": "not-fetched", "meaning": "it was queued, and its frontier cannot be asked"}
+    if record:
+        facts |= _from_record(record, page)
+    facts["linked_from"] = [{"url": url, "anchor": to.anchor, "skipped": to.skipped} for url, to in in_links]
+    return facts
+
+
+def _outcome(outcome: Outcome) -> dict[str, str]:
+    return {"outcome": outcome.value, "meaning": outcome.meaning}
+
+
+def _from_record(record: Record, page: Record | None) -> dict[str, Any]:
+    facts = {
+        **_outcome(record.outcome),
+        "detail": record.detail,
+        "status": record.status or None,
+        "fetched_at": datetime.fromtimestamp(record.fetched_at, UTC).isoformat(timespec="seconds"),
+        "run": record.run,
+        "depth": record.depth,
+        "score": record.score,
+    }
+    names = ("title", "relevance", "similarity", "copy_of", "flags")
+    return facts | ({name: getattr(page, name) for name in names} if page else {})
+
+
+def _from_frontier(frontier: Frontier, link: Link) -> dict[str, Any]:
+    finding, host = frontier.find(link.key, link.host), frontier.host(link.host)
+    if finding is None:
+        return {}
+    if finding.entry is None:
+        return {"outcome": "finished", "meaning": "its record is in another worker's folder"}
+    facts = {"score": finding.entry.score + (host.boost if host else 0), "depth": finding.entry.depth}
+    if finding.place == "leased":
+        return facts | {"outcome": "leased", "meaning": "a worker is fetching it"}
+    if host and host.blocked:
+        return facts | {"outcome": "parked", "meaning": "its host is blocked", "detail": host.blocked}
+    progress = frontier.status().progress
+    meaning = (
+        "the budget was spent before its turn"
+        if progress.spent >= progress.budget
+        else "waiting for its turn"
+    )
+    return facts | {"outcome": "queued", "meaning": meaning}
+
+
+def _evidence(frontier: Frontier, link: Link) -> list[dict[str, Any]]:
+    if (found := read_plan(frontier)) is None:
+        return []
+    scorer = Scorer.of(frontier, found[1], options_from(found[1].settings))
+    if (ranker := scorer.ordering.ranker()) is None:
+        return []
+    scorer.shared_frequencies.merge(frontier)
+    reader = LogReader(frontier, ranker)
+    while reader.read():
+        pass
+    ranker.rescore()
+    return [evidence._asdict() for evidence in ranker.explain(link)]

@@ -1,0 +1,138 @@
+"""The ranker's role: follow the page log, re-score the queue, and share the model."""
+
+import time
+from typing import Any
+
+import msgspec
+
+from scenthound.frontier.contract import Frontier, Rescore
+from scenthound.orderings.protocol import Ordering, Ranker
+from scenthound.worker.scoring import bounded
+
+ROLE, MODEL, CHECKPOINT = "ranker", "model", "checkpoint"
+NOTES_A_STEP = 1000
+#: A checkpoint costs as much as the crawl is large, so they are spaced in proportion to that.
+FEWEST_NOTES_A_CHECKPOINT, CHECKPOINT_GROWTH = 2000, 0.25
+
+
+class Checkpoint(msgspec.Struct, array_like=True):
+    position: int = 0
+    state: bytes = b""
+
+
+class LogReader:
+    """A ranker, and how far it has read."""
+
+    def __init__(self, frontier: Frontier, ranker: Ranker, restore: bool = True) -> None:
+        self.frontier, self.ranker = frontier, ranker
+        shared = frontier.read([CHECKPOINT]).get(CHECKPOINT)
+        checkpoint = msgspec.msgpack.decode(shared.data, type=Checkpoint) if shared else Checkpoint()
+        self.version = shared.version if shared else 0
+        self.position = self.saved_at = checkpoint.position
+        self.saved_size = len(checkpoint.state)
+        self.read_size = 0
+        self.overtaken = False  # another worker has had the role since, so this state is stale
+        if restore and checkpoint.state:
+            ranker.restore(checkpoint.state)
+
+    def read(self) -> int:
+        notes = self.frontier.read_log(self.position, NOTES_A_STEP)
+        if notes and notes[0][0] != self.position + 1:
+            self.overtaken = True
+            return 0
+        for position, note in notes:
+            self.ranker.observe(msgspec.msgpack.decode(note))
+            self.position = position
+            self.read_size += len(note)
+        return len(notes)
+
+    def skip(self) -> None:
+        """Pass over notes that were written for another ordering."""
+        while notes := self.frontier.read_log(self.position, NOTES_A_STEP):
+            self.position = notes[-1][0]
+
+    def rescore(self) -> None:
+        scores, boosts = self.ranker.rescore()
+        if scores or boosts:
+            self.frontier.rescore(
+                [Rescore(key, host, bounded(score)) for key, host, score in scores],
+                {host: bounded(boost) for host, boost in (boosts or {}).items()},
+            )
+
+    def checkpoint_due(self) -> bool:
+        enough = self.position - self.saved_at >= FEWEST_NOTES_A_CHECKPOINT
+        return enough and self.read_size >= self.saved_size * CHECKPOINT_GROWTH
+
+    def save(self) -> None:
+        state = self.ranker.checkpoint()
+        content = msgspec.msgpack.encode(Checkpoint(self.position, state))
+        version = self.frontier.write(CHECKPOINT, content, expect=self.version)
+        if version is None:
+            self.overtaken = True
+            return
+        self.version, self.saved_at, self.saved_size, self.read_size = version, self.position, len(state), 0
+        self.frontier.trim_log(self.position)
+
+
+class Ranking:
+    """One worker's part in ranking. It runs on the frontier's thread."""
+
+    def __init__(self, frontier: Frontier, ordering: Ordering, worker: str, lease_time: float) -> None:
+        self.frontier, self.ordering, self.worker, self.lease_time = frontier, ordering, worker, lease_time
+        self.needed = ordering.ranker() is not None
+        self.reader: LogReader | None = None
+        self.next_bid = 0.0
+        self.model_version = 0
+        self.behind = False
+
+    def step(self) -> Any:
+        """Do the ranker's work if this worker has the role. Return the model, if there is a new one."""
+        if not self.needed:
+            return None
+        taking_over = self._bid()
+        if self.reader is None:
+            return self.latest_model()
+        notes = self.reader.read()
+        self.behind = notes == NOTES_A_STEP
+        if self.reader.overtaken:
+            self.reader, self.next_bid = None, 0.0
+            return None
+        if self.behind or not (notes or taking_over):
+            return None
+        self.reader.rescore()
+        model = self._share(self.reader.ranker.model())
+        if self.reader.checkpoint_due():
+            self.reader.save()
+        return model
+
+    def leave(self) -> None:
+        self.step()
+        if self.reader is not None and not self.behind:
+            self._share(self.reader.ranker.model(final=True))
+
+    def latest_model(self) -> Any:
+        shared = self.frontier.read([MODEL], self.model_version).get(MODEL)
+        if shared is None:
+            return None
+        self.model_version = shared.version
+        return msgspec.msgpack.decode(shared.data)
+
+    def _bid(self) -> bool:
+        """Take or renew the role now and then. Return whether there is catching up to do."""
+        if time.monotonic() < self.next_bid:
+            return self.behind
+        self.next_bid = time.monotonic() + min(1.0, self.lease_time / 4)
+        if not self.frontier.hold(ROLE, self.worker, self.lease_time):
+            self.reader, self.behind = None, False
+        elif self.reader is None and (ranker := self.ordering.ranker()):
+            self.reader = LogReader(self.frontier, ranker)
+            return True
+        return self.behind
+
+    def _share(self, model: Any) -> Any:
+        if model is None:
+            return None
+        content = msgspec.msgpack.encode(model)
+        self.model_version = self.frontier.write(MODEL, content) or 0
+        # A copy, as other workers get: the ranker goes on changing its own.
+        return msgspec.msgpack.decode(content)

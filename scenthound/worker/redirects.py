@@ -1,0 +1,74 @@
+"""A redirect ends its URL and queues the target, so that every hop gets the frontier's manners."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from scenthound.outcomes import Outcome
+from scenthound.records import Exchange, Kind, Link
+from scenthound.web.urls import Address, link_to, resolve_location
+from scenthound.worker.fetch import Fetch, pack
+from scenthound.worker.plan import add_seed_redirect
+
+if TYPE_CHECKING:
+    from scenthound.worker.worker import Worker
+
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+MOST_HOPS = 20
+JOINED = {"x-robots-tag": "\n", "link": ", "}
+
+
+def header_map(exchange: Exchange) -> dict[str, str]:
+    """By lower-case name. A repeated header is joined if it is a list, and otherwise the first counts."""
+    headers: dict[str, str] = {}
+    for raw_name, raw_value in exchange.headers:
+        name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
+        if name not in headers:
+            headers[name] = value
+        elif name in JOINED:
+            headers[name] += JOINED[name] + value
+    return headers
+
+
+def redirect_target(exchange: Exchange) -> Address | None:
+    location = next((value for name, value in exchange.headers if name.lower() == b"location"), None)
+    return None if location is None else resolve_location(location, exchange.url)
+
+
+async def follow(worker: Worker, fetch: Fetch, target: Link | None) -> None:
+    record, entry = fetch.record, fetch.lease.entry
+    chain = [*fetch.payload.get("chain", ()), record.url]
+    if target is None:
+        fetch.finish(Outcome.BAD_REDIRECT, "it names no http or https URL")
+        return
+    # A site may send a visitor back where they came from, now with a cookie or a session id.
+    returning = any(link_to(url).key == target.key for url in chain)
+    cookie = bool(fetch.payload.get("cookie") or "set-cookie" in fetch.headers)
+    if len(chain) > MOST_HOPS:
+        fetch.finish(Outcome.BAD_REDIRECT, f"more than {MOST_HOPS} redirects in a row")
+        return
+    if chain.count(target.url) > (1 if cookie else 0):
+        fetch.finish(Outcome.BAD_REDIRECT, f"a loop through {target.url}")
+        return
+    fetch.finish(Outcome.REDIRECT, f"to {target.url}")
+    record.links = [target]
+    if record.kind is Kind.PAGE:
+        refusal = worker.scorer.scope.refusal(target)
+        if not fetch.is_seed:
+            target.skipped = refusal
+        elif refusal:
+            worker.follow(await worker.call(add_seed_redirect, worker.frontier, target.url))
+    if target.skipped is None:
+        fetch.found.append(
+            replace(
+                entry,
+                key=target.key,
+                host=target.host,
+                url=target.url,
+                payload=pack({"chain": chain, "cookie": cookie}),
+                again=returning,
+                free=entry.free or returning,
+            )
+        )

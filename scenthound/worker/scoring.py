@@ -1,0 +1,116 @@
+"""Judge pages and turn their links into entries, by the crawl's scope, topic and ordering."""
+
+import math
+import time
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from scenthound.frontier.contract import MAX_SCORE, Entry, Frontier
+from scenthound.options import Options
+from scenthound.orderings.protocol import Rating, Setting
+from scenthound.orderings.registry import load_ordering
+from scenthound.outcomes import Outcome
+from scenthound.records import Kind, Link, Record
+from scenthound.signals.popularity import Popularity
+from scenthound.text.sharing import SharedFrequencies
+from scenthound.text.topic import Topic
+from scenthound.web.scope import Scope
+from scenthound.web.urls import link_to
+from scenthound.worker.plan import MOST_SEED_PAGES, Plan
+
+POPULARITY = "popularity"
+
+
+def bounded(score: float) -> float:
+    """Users' own orderings can return anything."""
+    if -MAX_SCORE <= score <= MAX_SCORE:
+        return float(score)
+    return MAX_SCORE if score > 0 and not math.isnan(score) else -MAX_SCORE
+
+
+class Scorer:
+    def __init__(self, plan: Plan, options: Options, popularity: Popularity | None = None) -> None:
+        self.options = options
+        self.shared_frequencies = SharedFrequencies()
+        self.topic = Topic(plan.description, self.shared_frequencies.frequencies)
+        self.topic_is_seeds = self.topic.empty
+        now = time.time() + plan.clock_offset
+        visits = (popularity.urls, popularity.sites) if popularity else ({}, {})
+        self.ordering = load_ordering(options.order)(Setting(options, self.topic, now, *visits))
+        self.scope = Scope(options)
+        self.widened: set[str] = set()
+        self.seed_pages: set[str] = set()
+        self.follow(plan)
+
+    @classmethod
+    def of(cls, frontier: Frontier, plan: Plan, options: Options) -> "Scorer":
+        shared = frontier.read([POPULARITY]).get(POPULARITY)
+        return cls(plan, options, msgspec.msgpack.decode(shared.data, type=Popularity) if shared else None)
+
+    def follow(self, plan: Plan) -> None:
+        """Take in what other workers and the user have added to the plan."""
+        self.seeds = len(plan.seeds)
+        for url in (*plan.seeds, *plan.seed_redirects):
+            if url not in self.widened:
+                self.widened.add(url)
+                self.scope.widen(url)
+        for url, sample in plan.seed_pages.items():
+            if url not in self.seed_pages:
+                self.seed_pages.add(url)
+                self.topic.add_example(sample)
+
+    def wants_as_example(self, seed_page: Record) -> bool:
+        return self.topic_is_seeds and bool(seed_page.terms) and len(self.seed_pages) < MOST_SEED_PAGES
+
+    def seed_entries(self, urls: Iterable[str], again: bool = False) -> list[Entry]:
+        score, state = self.ordering.rate_seed(max(1, self.seeds))
+        return [
+            Entry(link.key, link.host, link.url, bounded(score), state, 0, link.key, urgent=True, again=again)
+            for link in map(link_to, urls)
+        ]
+
+    def unlinked_entries(self, links: Iterable[Link]) -> list[Entry]:
+        """Entries for those of a log's URLs that are in scope."""
+        return [self._entry(link, self.ordering.rate_unlinked(link)) for link in links if self._admits(link)]
+
+    def listed_entries(self, listed: Iterable[tuple[Link, float | None]]) -> list[Entry]:
+        """Entries for those of a sitemap's or a feed's URLs that are in scope."""
+        rate = self.ordering.rate_listed
+        return [self._entry(link, rate(link, date)) for link, date in listed if self._admits(link)]
+
+    def _admits(self, link: Link) -> bool:
+        return self.options.max_depth != 0 and self.scope.refusal(link) is None
+
+    @staticmethod
+    def _entry(link: Link, rating: Rating) -> Entry:
+        """A URL that no link led to counts as one link deep."""
+        return Entry(link.key, link.host, link.url, bounded(rating[0]), rating[1], depth=1)
+
+    def screen(self, record: Record) -> None:
+        """Mark the links that scope and depth rule out."""
+        limit = self.options.max_depth
+        too_deep = Outcome.TOO_DEEP if limit is not None and record.depth >= limit else None
+        refusal = self.scope.refusal
+        for link in record.links:
+            if link.skipped is None:
+                link.skipped = refusal(link) or too_deep
+
+    def rate(self, record: Record, own: Rating) -> tuple[list[Link], list[Entry]]:
+        """The links that are to be queued, and their entries."""
+        links = [link for link in record.links if link.skipped is None and link.key != record.key]
+        queued, entries = [], []
+        depth, source = record.depth + 1, record.source
+        for link, rating in zip(links, self.ordering.rate_links(record, links, own), strict=True):
+            if rating is None:
+                link.skipped = Outcome.TOO_DEEP
+            else:
+                queued.append(link)
+                entries.append(
+                    Entry(link.key, link.host, link.url, bounded(rating[0]), rating[1], depth, source)
+                )
+        return queued, entries
+
+    def note(self, record: Record, queued: Sequence[Link]) -> bytes:
+        note = self.ordering.note(record, queued) if record.kind is Kind.PAGE else None
+        return b"" if note is None else msgspec.msgpack.encode(note)
