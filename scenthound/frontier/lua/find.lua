@@ -1,0 +1,7 @@
+-- Replies with where a URL is and, unless it is finished, its entry.
+return report(function(url_key)
+  local entry, lease = queued_entry(url_key), lease_of(url_key)
+  if entry then return {'queued', to_wire(with_host(entry))} end
+  if lease then return {'leased', to_wire(with_host(lease.entry))} end
+  return finished:has(url_key) and {'finished', false}
+end)

@@ -1,0 +1,165 @@
+-- Entries, queued and leased.
+
+local entries = Packed.new(key.entries, 8, 32, true)
+local finished = Packed.new(key.finished, 8, 160)
+
+-- How an entry travels to and from the client: redis_wire.py has the other side.
+local WIRE = '>c8ddi4c8BBI4I4I4'
+
+-- An entry's flags. A stored URL leaves out its scheme and host where they can be put back.
+local IS_URGENT, IS_FREE, AGAIN, IS_CHARGED, HAS_PAYLOAD, HTTPS, HTTP = 1, 2, 4, 8, 16, 32, 64
+local band, bor = bit.band, bit.bor
+
+local function is(entry, flag)
+  return band(entry.flags, flag) ~= 0
+end
+
+local function set(entry, flag, on)
+  entry.flags = on and bor(entry.flags, flag) or band(entry.flags, bit.bnot(flag))
+end
+
+local function pack_entry(e)
+  local host = struct.unpack('>I4', e.host.id)
+  if e.kind + e.tries + e.crashes == 0 then
+    return cmsgpack.pack(host, e.flags, e.score, e.state, e.depth, e.source, e.url)
+  end
+  return cmsgpack.pack(host, e.flags, e.score, e.state, e.depth, e.source, e.url, e.kind, e.tries, e.crashes)
+end
+
+-- The host is looked up apart, by `with_host`: most merges change nothing and never need it.
+local function unpack_entry(url_key, packed)
+  local host, flags, score, state, depth, source, url, kind, tries, crashes = cmsgpack.unpack(packed)
+  return {
+    key = url_key, host_number = host, flags = flags, score = score, state = state, depth = depth,
+    source = source, url = url, kind = kind or 0, tries = tries or 0, crashes = crashes or 0,
+  }
+end
+
+local function with_host(entry)
+  entry.host = host_with_id(struct.pack('>I4', entry.host_number))
+  return entry
+end
+
+local function queued_entry(url_key)
+  local packed = entries:get(url_key)
+  return packed and unpack_entry(url_key, packed)
+end
+
+local function to_wire(e)
+  local name = e.host.name
+  local url = is(e, HTTPS) and 'https://' .. name .. e.url or is(e, HTTP) and 'http://' .. name .. e.url or e.url
+  local payload = is(e, HAS_PAYLOAD) and call('HGET', key.payloads, e.key) or ''
+  local flags = band(e.flags, IS_URGENT + IS_FREE)
+  return struct.pack(WIRE, e.key, e.score, e.state, e.depth, e.source, e.kind, flags, #name, #url, #payload)
+    .. name .. url .. payload
+end
+
+local function order_item(entry)
+  local class = is(entry, IS_FREE + IS_CHARGED) and FREE or is(entry, IS_URGENT) and URGENT or 0
+  return entry.host.id .. descending(entry.score + class) .. entry.key
+end
+
+local function enqueue(entry)
+  entries:put(entry.key, pack_entry(entry))
+  order:put(order_item(entry))
+  count_queued(entry.host, 1, is(entry, IS_FREE + IS_CHARGED) and 1 or 0)
+  if is(entry, IS_CHARGED) then call('ZADD', key.charged, crawl.run_number, entry.key) end
+end
+
+local function leave_order(entry)
+  order:remove(order_item(entry))
+  count_queued(entry.host, -1, is(entry, IS_FREE + IS_CHARGED) and -1 or 0)
+end
+
+-- Takes a queued entry out of the queue, and returns it.
+local function dequeue(url_key)
+  local packed = entries:remove(url_key)
+  if not packed then return nil end
+  local entry = with_host(unpack_entry(url_key, packed))
+  leave_order(entry)
+  if is(entry, IS_CHARGED) then call('ZREM', key.charged, url_key) end
+  return entry
+end
+
+local function forget_payload(entry)
+  if is(entry, HAS_PAYLOAD) then call('HDEL', key.payloads, entry.key) end
+end
+
+-- Store a queued entry with another score and other flags.
+local function revise(entry, score, flags)
+  with_host(entry)
+  if score ~= entry.score or flags ~= entry.flags then
+    leave_order(entry)
+    entry.score, entry.flags = score, flags
+    order:put(order_item(entry))
+    count_queued(entry.host, 1, is(entry, IS_FREE + IS_CHARGED) and 1 or 0)
+  end
+  entries:put(entry.key, pack_entry(entry))
+end
+
+local function merge_into(entry, merge, score, state, depth, source, flags, payload)
+  if merge == 'max' then
+    score, state = math.max(score, entry.score), math.max(state, entry.state)
+  elseif merge == 'sum' then
+    score, state = math.max(-1e8, math.min(1e8, score + entry.score)), state + entry.state
+  else
+    score, state = entry.score, entry.state
+  end
+  flags = bor(entry.flags, band(flags, IS_URGENT + IS_FREE))
+  if payload ~= '' and not is(entry, HAS_PAYLOAD) then
+    call('HSET', key.payloads, entry.key, payload)
+    flags = flags + HAS_PAYLOAD
+  end
+  if score == entry.score and state == entry.state and depth >= entry.depth and flags == entry.flags then return end
+  if depth < entry.depth then entry.depth, entry.source = depth, source end
+  entry.state = state
+  revise(entry, score, flags)
+end
+
+local function shorten(entry, flag, origin)
+  if entry.url:sub(1, #origin) ~= origin then return false end
+  entry.url, entry.flags = entry.url:sub(#origin + 1), entry.flags + flag
+  return true
+end
+
+-- Queue or merge each entry in a string of them. Returns how many were new.
+local function offer(wire, merge)
+  local at, added = 1, 0
+  while at <= #wire do
+    local url_key, score, state, depth, source, kind, flags, host_size, url_size, payload_size, host_at =
+      struct.unpack(WIRE, wire, at)
+    local url_at = host_at + host_size
+    at = url_at + url_size + payload_size
+    local payload = wire:sub(at - payload_size, at - 1)
+    local entry = queued_entry(url_key)
+    if entry then
+      merge_into(entry, merge, score, state, depth, source, flags, payload)
+    elseif (band(flags, AGAIN) ~= 0 or not finished:has(url_key)) and call('HEXISTS', key.leases, url_key) == 0 then
+      local name = wire:sub(host_at, url_at - 1)
+      entry = {
+        key = url_key, host = host_named(name, true), flags = band(flags, IS_URGENT + IS_FREE), score = score,
+        state = state, depth = depth, source = source, url = wire:sub(url_at, url_at + url_size - 1),
+        kind = kind, tries = 0, crashes = 0,
+      }
+      if not shorten(entry, HTTPS, 'https://' .. name) then shorten(entry, HTTP, 'http://' .. name) end
+      if payload ~= '' then
+        call('HSET', key.payloads, url_key, payload)
+        set(entry, HAS_PAYLOAD, true)
+      end
+      enqueue(entry)
+      added = added + 1
+    end
+  end
+  return added
+end
+
+-- Make up to `limit` entries that were charged to an earlier run ordinary again. Returns how many.
+local function forget_charges(limit)
+  local stale = call('ZRANGEBYSCORE', key.charged, '-inf', crawl.run_number - 1, 'LIMIT', '0', limit)
+  for _, url_key in ipairs(stale) do
+    local entry = dequeue(url_key)
+    set(entry, IS_CHARGED, false)
+    enqueue(entry)
+  end
+  return #stale
+end

@@ -1,0 +1,13 @@
+-- Create the crawl with `id`, if there is none and an id is given.
+-- Replies with the crawl's id, its format, and what the server says of its memory.
+local id = arguments()
+if id and not crawl.id then
+  crawl.id, crawl.format, crawl.run, crawl.state, crawl.host_concurrency = id, FORMAT, '', 'running', 1
+  for name in ([[run_number budget spent queued queued_free parked leased finished hosts delay log_end
+                 trimmed hosts_to_index]]):gmatch('%S+') do
+    crawl[name] = 0
+  end
+  save_crawl()
+end
+local memory = redis.pcall('INFO', 'memory')  -- an ACL may forbid it
+return {crawl.id or false, crawl.format or FORMAT, type(memory) == 'string' and memory or ''}
