@@ -1,1 +1,1 @@
-"""Nightly runs: what to revisit, and what changed."""
+"""Keeping a corpus fresh: sitemaps and feeds, revisits, and the plan of a night."""

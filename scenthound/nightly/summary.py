@@ -46,9 +46,29 @@ def night_summary(catalogue: Catalogue, run: str) -> Night:
     return Night(run, new, changed, unchanged, counts[Event.GONE], counts[Event.FAILED], received, saved)
 
 
+def summary_lines(catalogue: Catalogue, run: str, now: float, max_corpus: int | None) -> list[str]:
+    night, age = night_summary(catalogue, run), corpus_age(catalogue, now)
+    failed = f", {night.failed:,} could not be checked" if night.failed else ""
+    lines = [
+        f"Run {run}: {night.new:,} new, {night.changed:,} changed, {night.gone:,} gone, "
+        f"{night.unchanged:,} unchanged{failed}.",
+        f"Conditional requests saved {_size(night.bytes_saved)}; {_size(night.bytes_received)} were received.",
+        f"The corpus has {age.pages:,} pages. Their age since the last check is "
+        f"{age.mean / 86_400:.1f} days on average, and {age.oldest / 86_400:.1f} at most.",
+    ]
+    if max_corpus is not None and age.pages >= max_corpus:
+        lines.append(f"It has reached --max-corpus {max_corpus}, so nights only revisit.")
+    return lines
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:,.1f} KB"
+
+
 def corpus_age(catalogue: Catalogue, now: float) -> Age:
     pages, mean, oldest = catalogue.db.execute(
-        f"SELECT count(*), avg(checked_at), min(checked_at) FROM urls WHERE {OUTCOME} = 'stored' AND relevance >= ?",
+        f"SELECT count(*), avg(checked_at), min(checked_at) FROM urls WHERE {OUTCOME} = 'stored' "
+        "AND relevance >= ?",
         (catalogue.selection(corpus=True).least,),
     ).fetchone()
     return Age(pages, max(0, now - mean), max(0, now - oldest)) if pages else Age(0, 0, 0)

@@ -11,7 +11,7 @@ import xxhash
 from scenthound.store.folder import Folder
 
 #: A catalogue of another version is rebuilt, so the tables are no part of the folder's format.
-VERSION = 3
+VERSION = 4
 _WAIT_SECONDS = 600
 
 _TABLES = """
@@ -22,7 +22,7 @@ CREATE TABLE visits (
     id INTEGER PRIMARY KEY, run_began INTEGER, fetched_at REAL, outcome TEXT, status INTEGER,
     content_hash TEXT, relevance REAL, changed INTEGER,
     key INTEGER, kind TEXT, size INTEGER, modified_at REAL, segment INTEGER, offset INTEGER, length INTEGER,
-    refers_to INTEGER, -- the key of a copy's original, or of a redirect's target
+    is_seed INTEGER, refers_to INTEGER, -- the key of a copy's original, or of a redirect's target
     event TEXT -- NULL for a repeat
 );
 CREATE INDEX visits_by_key ON visits (key, run_began);

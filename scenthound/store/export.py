@@ -12,8 +12,8 @@ from scenthound.records import Metadata, Record
 from scenthound.store.catalogue import Catalogue, Selection
 from scenthound.store.heirs import COPIES
 from scenthound.store.history import Standing, Visit
-from scenthound.store.indexing import VISIT
 from scenthound.store.horizon import horizon
+from scenthound.store.indexing import VISIT
 from scenthound.text.tfidf import Frequencies, weights
 
 Row = dict[str, Any]

@@ -35,6 +35,8 @@ class _Head(msgspec.Struct, gc=False):
     run: str
     fetched_at: float
     kind: str = "page"
+    depth: int = 0
+    source: int = 0
     status: int = 0
     size: int = 0
     modified_at: float | None = None
@@ -109,8 +111,19 @@ def _index_batch(db: sqlite3.Connection, name: str, path: Path, size: int) -> bo
 def _add_visit(db: sqlite3.Connection, head: _Head, frame: frames.Frame, segment: int) -> None:
     began = _run_began(db, head, frame.written_at)
     facts = (head.fetched_at, head.outcome, head.status, head.content_hash, head.relevance, head.changed)
+    is_seed = head.depth == 0 and head.source != 0
     place = (segment, frame.offset, frame.end - frame.offset)
-    row = (began, *facts, head.key, head.kind, head.size, head.modified_at, *place, _refers_to(head, frame))
+    row = (
+        began,
+        *facts,
+        head.key,
+        head.kind,
+        head.size,
+        head.modified_at,
+        *place,
+        is_seed,
+        _refers_to(head, frame),
+    )
     visit_id = db.execute(f"INSERT INTO visits VALUES (NULL, {'?, ' * len(row)} NULL)", row).lastrowid
     assert visit_id is not None
     visits = [Visit(visit_id, began, *facts)]

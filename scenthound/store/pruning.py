@@ -62,7 +62,8 @@ def _dropped(catalogue: Catalogue, oldest_kept: Run) -> dict[str, set[int]]:
     (began,) = catalogue.db.execute("SELECT began FROM runs WHERE name = ?", (oldest_kept.name,)).fetchone()
     names = dict(catalogue.db.execute("SELECT id, name FROM segments"))
     rows = catalogue.db.execute(
-        f"SELECT key, segment, offset, event, {VISIT} FROM visits WHERE run_began <= ? ORDER BY key, run_began",
+        f"SELECT key, segment, offset, event, {VISIT} FROM visits WHERE run_began <= ? "
+        "ORDER BY key, run_began",
         (began,),
     )
     dropped = defaultdict(set)
