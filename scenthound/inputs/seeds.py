@@ -62,7 +62,7 @@ def _is_list(text: str, path: str | Path) -> bool:
     split = [line for line in lines if re.search("[\t,;|]", line)]
     if len(split) <= len(lines) / 2:
         return True
-    if Path(path).suffix.lower() in (".csv", ".tsv"):
+    if Path(path).suffix.lower() in (".csv", ".tsv") and len(split) > 0.7 * len(lines):
         return False
     if any(is_url_heading(cell) for line in split[:10] for cell in re.split("[\t,;|]", line)):
         return False

@@ -34,6 +34,7 @@ _MARKUP = re.compile(
 _XML_DECLARATION = re.compile(rb"""\s{0,99}<\?xml[^>]{0,99}?encoding\s*=\s*["']([\w.:-]+)""")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 _RUNS_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
+_EUC_KANA = re.compile(rb"\xa4[\xa2-\xf3](?![\x40-\x7e])")
 _TAG = re.compile(rb"<[^<>]*>")
 
 
@@ -123,6 +124,8 @@ def _detected(body: bytes) -> str:
 def _guessed(sample: bytes) -> str:
     if _looks_western(sample):
         return "windows-1252"
+    if len(_EUC_KANA.findall(sample)) > len(_BEYOND_ASCII.findall(sample)) / 8:
+        return "euc-jp"  # GBK has the kana at the same codes, and would be taken for it
     from charset_normalizer import from_bytes
 
     if len(sample) > _SAMPLE // 8:

@@ -28,11 +28,11 @@ from scenthound.web.connections import (
     trust,
 )
 from scenthound.web.guard import Guard, is_ip, look_up
+from scenthound.web.leniency import HEAD_LIMIT
 from scenthound.web.proxies import Proxies, Proxy
 from scenthound.web.urls import Address, host_name, locate
 
-HEADER_LIMIT = 2**16  # bytes in one line of a response's head
-HEADER_COUNT_LIMIT = 256
+HEADER_COUNT_LIMIT = 1000
 GLANCE = 2**16  # a download that is plainly no document ends here
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -183,8 +183,8 @@ class Client:
             response_class=Response,
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,
-            max_line_size=HEADER_LIMIT,
-            max_field_size=HEADER_LIMIT,
+            max_line_size=HEAD_LIMIT,
+            max_field_size=HEAD_LIMIT,
             max_headers=HEADER_COUNT_LIMIT,
         )
         # aiohttp would send a request twice, with no delay, to a server that hangs up on it.

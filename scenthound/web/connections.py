@@ -10,7 +10,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import aiohttp
@@ -20,6 +20,7 @@ from aiohttp.client_reqrep import ConnectionKey
 from yarl import URL
 
 from scenthound.web.guard import Guard, address_class, is_ip
+from scenthound.web.leniency import LenientHandler
 
 IDLE_HOSTS = 256  # with the requests in flight, well below the usual limit of 1,024 open files
 IDLE_TIME = 30.0
@@ -106,6 +107,7 @@ class Connector(aiohttp.TCPConnector):
         super().__init__(
             limit=0, keepalive_timeout=IDLE_TIME, resolver=resolver, use_dns_cache=resolver is None
         )
+        self._factory = partial(LenientHandler, loop=self._loop)
 
     async def _create_connection(self, *arguments: Any, **keywords: Any) -> ResponseHandler:
         connected_anew.set(True)

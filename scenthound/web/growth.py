@@ -17,12 +17,12 @@ _SEEN = 400  # characters at the end of a path in which a repeat is looked for
 def growth_test(path: str, is_copy: bool) -> Callable[[str], bool]:
     """A test for whether a link's path, on the same host, is this page's path grown by one more repeat.
 
-    Both include the query. Real paths repeat too (/django/django/), so it takes a third occurrence,
-    unless the page is a copy of another and so has already shown that its path means nothing.
+    Both include the query. Real paths repeat too (/django/django/tree/main/django/), so it takes a third
+    occurrence in a row or a fourth anywhere, unless the page is a copy of another and so has already shown
+    that its path means nothing.
     """
-    repeats = 1 if is_copy else 2
     echoes = _echoes(path)
-    echoed = [name for name, count in echoes.items() if count >= repeats]
+    echoed = [name for name, count in echoes.items() if count >= (1 if is_copy else 2 if "=" in name else 3)]
     parts = len(_PART.findall(path))
     stutters = _STUTTER.search(_NUMBER.sub("#", path[-_SEEN:])) is not None or _STUTTER.search(path[-_SEEN:])
 
@@ -50,7 +50,7 @@ def _echoes(path: str) -> Counter[str]:
 
 
 def _repeats_insertion(path: str, link: str) -> bool:
-    at = len(commonprefix([path, link]))
+    at = len(commonprefix([path, link]))  # noqa: RUF071 (by characters, on purpose)
     if not link.endswith(path[at:]):
         return False
     before, added = path[:at], link[at : at + len(link) - len(path)]

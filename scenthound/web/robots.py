@@ -48,7 +48,7 @@ class Rules:
 
     def __init__(self, body: bytes, user_agent: str) -> None:
         self.sitemaps: list[str] = []  # as written, so possibly relative
-        lines = self._lines_for(_product(user_agent), body)
+        lines = self._lines_for(product_name(user_agent), body)
         delays = [_SECONDS.match(value) for field, value in lines if field == "delay"]
         self.crawl_delay: float | None = max(
             (float(delay[0].replace(b",", b".")) for delay in delays if delay), default=None
@@ -73,21 +73,26 @@ class Rules:
         """The lines of all groups that name the product, or else of those for everyone."""
         groups: dict[str, list[tuple[str, bytes]]] = {}
         agents: set[str] = set()
-        in_rules = False
+        latest: set[str] = set()  # the agents in the last unbroken row of User-agent lines
+        in_rules, previous = False, ""
         for field, value in _fields(body):
             if field == "sitemap":
                 self.sitemaps += [url.decode(errors="replace") for url in value.split()[:1]]
             elif field == "agent":
                 if in_rules:
                     agents, in_rules = set(), False
-                agent = "*" if value.split()[:1] == [b"*"] else _product(value.decode("latin-1"))
+                if previous != "agent":
+                    latest = set()
+                agent = "*" if value.split()[:1] == [b"*"] else product_name(value.decode("latin-1"))
                 if agent and agent in ("*", product):
                     agents.add(agent)
+                    latest.add(agent)
                     groups.setdefault(agent, [])
             else:
                 in_rules |= field != "delay"  # by the RFC, other records do not end the list of agents
-                for agent in agents:
+                for agent in latest if field == "delay" else agents:
                     groups[agent].append((field, value))
+            previous = field
         self.sitemaps = list(dict.fromkeys(self.sitemaps))
         return groups.get(product, groups.get("*", []))
 
@@ -103,7 +108,8 @@ def _fields(body: bytes) -> Iterator[tuple[str, bytes]]:
             yield str(found.lastgroup), line[found.end() :].partition(b"#")[0].strip()
 
 
-def _product(user_agent: str) -> str:
+def product_name(user_agent: str) -> str:
+    """The name by which robots.txt and robots meta tags address a crawler, in lower case."""
     name = _PRODUCT.match(user_agent.strip())
     return name[0].lower() if name else ""
 

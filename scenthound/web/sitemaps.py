@@ -57,7 +57,9 @@ def read_listing(body: bytes, url: str) -> Listing:
             return listing
         if (named := _BASE.match(text, root.end() - 1)) and (base := resolve(named[1], url)):
             url = base.url
-        entries = _in_xml(text)
+        entries = _in_xml(
+            text, _ENTRIES[:2] if root[1].lower() in ("urlset", "sitemapindex") else _ENTRIES[2:]
+        )
     else:
         whole = text[: text.rfind("\n") + 1] if listing.cut else text
         entries = ((False, line[1], None) for line in _URL_ON_A_LINE.finditer(whole))
@@ -73,13 +75,13 @@ def read_listing(body: bytes, url: str) -> Listing:
     return listing
 
 
-def _in_xml(text: str) -> Iterator[tuple[bool, str, float | None]]:
+def _in_xml(text: str, entries: tuple[str, ...]) -> Iterator[tuple[bool, str, float | None]]:
     entry = own_prefix = aside = ""
     values: dict[str, str] = {}
     for tag in _TAG.finditer(text):
         closing, prefix, name, attributes, content = tag.groups("")
         name = name.lower()
-        if name in _ENTRIES and (not entry or (name, prefix) == (entry, own_prefix)):
+        if name in entries and (not entry or (name, prefix) == (entry, own_prefix)):
             yield from _entry(entry, values)  # also when its closing tag is missing
             entry, own_prefix, aside, values = "" if closing else name, prefix, "", {}
             if "://" in content and text.startswith("</", tag.end()):

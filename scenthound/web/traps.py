@@ -6,7 +6,7 @@ a link from anywhere else is always followed. The counts are in the frontier, fo
 """
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from xxhash import xxh3_64_intdigest
@@ -20,6 +20,8 @@ EMPTY_NUMBERS = 100  # the same for a counter; a list's pages can look alike
 CALENDAR_PAGES = 120  # pages of a family that calls itself a calendar, whatever they hold
 YEARS_AHEAD = 5
 FILTER_PAGES = 100  # pages of one path that already combine filters and offer more
+
+COUNTER = "trap links: "  # begins the names of a run's counters, one for each kind
 
 Claim = Callable[[Sequence[tuple[int, bytes]]], Awaitable[Sequence[bytes]]]
 Tally = Callable[[Sequence[tuple[int, int]]], Awaitable[Sequence[int]]]
@@ -60,8 +62,6 @@ class Traps:
             for link in page.links
             if link.skipped is None and link.url.startswith(origin) and link.key != page.key
         ]
-        if not near:
-            return {}
         grows = growth_test(path, page.outcome is Outcome.COPY)
         found = {"growing URL": [link for link, target in near if grows(target)]}
         if _TOKEN.search(path):
@@ -154,6 +154,16 @@ class Traps:
         own = page.key.to_bytes(8)
         (first,) = await self._claim([(_name(page.host, *content), own)])
         return first != own
+
+
+def trap_lines(counters: Mapping[str, float]) -> list[str]:
+    """For a run's summary."""
+    kinds = [
+        f"{name.removeprefix(COUNTER)} ({count:,.0f})"
+        for name, count in sorted(counters.items())
+        if name.startswith(COUNTER)
+    ]
+    return [f"links into traps were skipped: {', '.join(kinds)}; see --without traps"] if kinds else []
 
 
 def _name(*parts: str) -> int:

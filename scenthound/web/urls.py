@@ -17,7 +17,7 @@ _WEB = ("http://", "https://")
 _ASCII = bytes(range(128))
 _LONGEST_CACHED = 400
 _SCHEME = re.compile(r"\s*([a-zA-Z][a-zA-Z0-9+.-]*):")
-_USER_INFO = re.compile(r"(?<=//)\S*@")
+_USER_INFO = re.compile(r"(?<=://)\S{0,999}@")
 
 
 class Address(NamedTuple):
@@ -82,8 +82,11 @@ def host_name(host: str) -> str:
 
 def masked(text: str) -> str:
     """Text that may hold a URL, however malformed, without the URL's user name and password."""
-    start = text.find("//")
-    return text if start < 0 or "@" not in text else _USER_INFO.sub("", text[:URL_LIMIT])
+    if "@" not in text:
+        return text
+    if address := _join(text, "about:blank"):
+        return address.url if "@" in text.partition("//")[2].partition("/")[0] else text
+    return _USER_INFO.sub("", text, 1)
 
 
 def _join(href: str, base: str) -> Address | None:

@@ -9,12 +9,15 @@ from scenthound.web.dates import parse_time
 from scenthound.worker.fetch import Fetch
 
 TRIES = 3
-THROTTLED_TRIES = 6
+THROTTLED_TRIES = 4
+INVITED_TRIES = 6  # the server said when to come back
 THROTTLING = frozenset({429, 503})
 PASSING_ERRORS = frozenset({408, 500, 502, 504, 520, 521, 522, 523, 524}) | THROTTLING
 PASSING_FAILURES = frozenset({Outcome.TIMEOUT, Outcome.CONNECTION_ERROR, Outcome.DNS_ERROR})
 #: Failures in a row after which a host is blocked.
 HOST_FAILURES = 15
+#: The same for pages that answer 500, which says more about a page than about its host.
+BROKEN_PAGES = 20
 LONGEST_BACKOFF = 120.0
 #: A host that asks for more than these is blocked and reported, rather than holding up the crawl's end.
 LONGEST_RETRY_AFTER = 15 * 60.0
@@ -26,7 +29,9 @@ def back_off(fetch: Fetch, cause: str, headers: dict[str, str], status: int, hos
     assert fetch.contact is not None
     failures = fetch.lease.host_failures
     first, growth = (1.0, 2.0) if status in THROTTLING else (0.25, 1.5)
-    pause = min(LONGEST_BACKOFF, first * growth ** min(failures, 30))
+    if status == 500:
+        first, growth = 0.25, 1.2 ** (1 / TRIES)
+    pause = min(LONGEST_BACKOFF, first * growth ** min(failures, 100))
     asked = retry_after(headers)
     fetch.contact.failed = True
     fetch.count("failed requests")
@@ -39,8 +44,12 @@ def back_off(fetch: Fetch, cause: str, headers: dict[str, str], status: int, hos
 
 def retry_or_finish(fetch: Fetch, outcome: Outcome, detail: str) -> None:
     status = fetch.record.status
-    block = back_off(fetch, f"{outcome}: {detail}", fetch.headers, status, HOST_FAILURES)
-    if block or fetch.lease.tries + 1 < (THROTTLED_TRIES if status in THROTTLING else TRIES):
+    patience = BROKEN_PAGES * TRIES if status == 500 else HOST_FAILURES
+    block = back_off(fetch, f"{outcome}: {detail}", fetch.headers, status, patience)
+    tries = TRIES
+    if status in THROTTLING:
+        tries = THROTTLED_TRIES if retry_after(fetch.headers) is None else INVITED_TRIES
+    if block or fetch.lease.tries + 1 < tries:
         fetch.requeue(retry=True, block=block)
     else:
         fetch.finish(outcome, f"{detail}, on try {fetch.lease.tries + 1}")

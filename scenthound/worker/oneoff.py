@@ -13,7 +13,7 @@ from scenthound.web.client import Client, FetchError
 from scenthound.web.codings import decoded
 from scenthound.web.guard import Guard, seed_classes
 from scenthound.web.robots import Rules
-from scenthound.web.urls import Address, locate
+from scenthound.web.urls import Address, locate, masked
 from scenthound.worker.backoff import LONGEST_CRAWL_DELAY
 from scenthound.worker.redirects import MOST_HOPS, REDIRECTS, header_map, redirect_target
 from scenthound.worker.robots import fetch_robots, robots_body
@@ -40,7 +40,7 @@ class _Visitor:
             for url in urls:
                 records.append(await self.page(locate(url)))
         except FetchError as error:
-            raise UsageError(f"cannot fetch {urls[len(records)]}: {error.outcome}: {error.detail}") from None
+            raise UsageError(f"cannot fetch {masked(url)}: {error.outcome}: {error.detail}") from None
         finally:
             await self.client.close()
         return records

@@ -45,11 +45,14 @@ async def follow(worker: Worker, fetch: Fetch, target: Link | None) -> None:
         return
     # A site may send a visitor back where they came from, now with a cookie or a session id.
     returning = any(link_to(url).key == target.key for url in chain)
-    cookie = bool(fetch.payload.get("cookie") or "set-cookie" in fetch.headers)
+    # Each worker has its own cookies, so a chain may come round once more for each that is given one.
+    given_cookie = fetch.payload.get("given_cookie", [])
+    if "set-cookie" in fetch.headers and worker.id not in given_cookie:
+        given_cookie = [*given_cookie, worker.id]
     if len(chain) > MOST_HOPS:
         fetch.finish(Outcome.BAD_REDIRECT, f"more than {MOST_HOPS} redirects in a row")
         return
-    if chain.count(target.url) > (1 if cookie else 0):
+    if chain.count(target.url) > len(given_cookie):
         fetch.finish(Outcome.BAD_REDIRECT, f"a loop through {target.url}")
         return
     fetch.finish(Outcome.REDIRECT, f"to {target.url}")
@@ -67,7 +70,7 @@ async def follow(worker: Worker, fetch: Fetch, target: Link | None) -> None:
                 key=target.key,
                 host=target.host,
                 url=target.url,
-                payload=pack({"chain": chain, "cookie": cookie}),
+                payload=pack({"chain": chain, "given_cookie": given_cookie}),
                 again=returning,
                 free=entry.free or returning,
             )

@@ -12,6 +12,7 @@ from scenthound.outcomes import Outcome
 from scenthound.records import Kind, Link
 from scenthound.text.reading import is_slow, read
 from scenthound.web.client import FetchError
+from scenthound.web.robots import product_name
 from scenthound.worker import redirects
 from scenthound.worker.backoff import PASSING_ERRORS, PASSING_FAILURES, TRIES, retry_or_finish
 from scenthound.worker.fetch import Fetch
@@ -66,7 +67,7 @@ async def read_page(fetch: Fetch, options: Options) -> None:
         fetch.body,
         fetch.headers,
         options.field,
-        options.user_agent.split("/")[0].split(" ")[0],
+        product_name(options.user_agent),
     )
     if is_slow(fetch.body, fetch.headers):
         await asyncio.to_thread(read, *arguments)

@@ -27,8 +27,10 @@ LIFETIME = 20 * 3600.0
 MOST_HOPS = 5
 ORIGINS_IN_MEMORY = 20_000
 #: Failures in a row at robots.txt after which the host is blocked, for causes that seldom pass.
-HOPELESS_AFTER = {Outcome.TLS_ERROR: 1, Outcome.DNS_ERROR: 3, Outcome.CONNECTION_ERROR: 4}
+HOPELESS_AFTER = {Outcome.TLS_ERROR: 1, Outcome.DNS_ERROR: 3, Outcome.CONNECTION_ERROR: 4, Outcome.TIMEOUT: 4}
 UNAVAILABLE_AFTER = 6
+#: How long a scheme that fails is not tried again, on a host that works on its other one.
+DEAD_SCHEME_TIME = 600.0
 
 
 class Copy(msgspec.Struct, array_like=True):
@@ -44,8 +46,13 @@ async def fetch_robots(get: Callable[[str], Awaitable[Exchange]], origin: str, d
         if target is None:
             break
         await asyncio.sleep(delay)
-        exchange = await get(target.url)
-    if exchange.truncated == "time":
+        try:
+            exchange = await get(target.url)
+        except FetchError as error:
+            # The origin itself answers, so what failed must not be put down to its own address.
+            outcome = Outcome.CONNECTION_ERROR if error.outcome is Outcome.PRIVATE_ADDRESS else error.outcome
+            raise FetchError(outcome, f"robots.txt redirects to {target.url}: {error.detail}") from None
+    if exchange.truncated == "time" and 200 <= exchange.status < 300:
         raise FetchError(Outcome.TIMEOUT, "the response did not end")
     return exchange
 
@@ -61,6 +68,7 @@ class Robots:
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
         self.known: OrderedDict[str, tuple[float, Rules]] = OrderedDict()
+        self.dead_schemes: dict[str, tuple[float, FetchError]] = {}  # by origin
 
     def rules(self, origin: str) -> Rules | None:
         fetched_at, rules = self.known.get(origin, (0.0, None))
@@ -98,11 +106,15 @@ class Robots:
         async def get(url: str) -> Exchange:
             return await worker.requests.get(fetch, url, {}, ROBOTS_LIMIT)
 
+        until, failure = self.dead_schemes.get(origin, (0.0, None))
+        if failure and worker.crawl.now() < until:
+            fetch.finish(failure.outcome, failure.detail)
+            return
         try:
             exchange = await fetch_robots(get, origin, worker.options.delay)
             body = robots_body(exchange)
         except FetchError as error:
-            self._unreachable(fetch, origin, error)
+            await self._unreachable(fetch, origin, error)
             return
         if body is None:
             cause = f"robots.txt answers {exchange.status}"
@@ -119,10 +131,17 @@ class Robots:
         for mode in worker.modes:
             mode.robots_read(fetch, origin, rules)
 
-    def _unreachable(self, fetch: Fetch, origin: str, error: FetchError) -> None:
+    async def _unreachable(self, fetch: Fetch, origin: str, error: FetchError) -> None:
+        if error.outcome is Outcome.PRIVATE_ADDRESS:
+            fetch.finish(error.outcome, error.detail)
+            return
+        worker = self.worker
         twin = ("http" if origin.startswith("https") else "https") + origin[origin.index(":") :]
-        if error.outcome is Outcome.PRIVATE_ADDRESS or (twin in self.known and origin not in self.known):
+        if origin not in self.known and await worker.call(worker.frontier.read, [f"robots {twin}"]):
             # A host that works on its other scheme is not blocked for this one.
+            if len(self.dead_schemes) >= ORIGINS_IN_MEMORY:
+                self.dead_schemes.clear()
+            self.dead_schemes[origin] = worker.crawl.now() + DEAD_SCHEME_TIME, FetchError(*error.args)
             fetch.finish(error.outcome, error.detail)
             return
         patience = HOPELESS_AFTER.get(error.outcome, UNAVAILABLE_AFTER)

@@ -1,0 +1,20 @@
+"""Mark the links that lead into a trap."""
+
+from typing import Any
+
+from scenthound.web import traps
+from scenthound.worker.component import Component
+from scenthound.worker.fetch import Fetch
+
+
+class Traps(Component):
+    def __init__(self, crawler: Any) -> None:
+        super().__init__(crawler)
+        self.traps = traps.Traps(self.worker.claim, self.worker.tally)
+        self.enabled = "traps" not in self.worker.options.without
+
+    async def process_item(self, fetch: Fetch) -> Fetch:
+        if self.enabled and fetch.has_links:
+            for kind, links in (await self.traps.mark(fetch.record)).items():
+                fetch.count(traps.COUNTER + kind, links)
+        return fetch

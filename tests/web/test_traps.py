@@ -1,0 +1,239 @@
+"""Small generated sites, walked by two workers' detectors on one real frontier."""
+
+import asyncio
+import random
+from collections import Counter, deque
+from datetime import date, timedelta
+from itertools import cycle
+from urllib.parse import quote
+
+import pytest
+
+from scenthound.frontier.connect import connect
+from scenthound.outcomes import Outcome
+from scenthound.records import Link, Record
+from scenthound.web.traps import CALENDAR_PAGES, EMPTY_DATES, EMPTY_NUMBERS, Traps
+from scenthound.web.urls import locate, resolve
+
+NOW = 1714521600.0  # May 2024
+ENDLESS = 1500
+
+
+@pytest.fixture
+def walk(tmp_path):
+    frontier = connect(path=tmp_path / "frontier.sqlite")
+    frontier.open("traps")
+    calls = []
+
+    async def claim(claims):
+        calls.append(claims)
+        return frontier.claim(claims)
+
+    async def tally(marks):
+        calls.append(marks)
+        return frontier.tally(marks)
+
+    async def run(start, page, copies):
+        """`page` gives a path's text and hrefs. Returns the paths fetched, and the traps by kind."""
+        workers = cycle([Traps(claim, tally), Traps(claim, tally)])
+        queue = deque([locate(f"http://a.test{start}")])
+        seen, paths, found = {queue[0].key}, [], Counter()
+        while queue and len(paths) < ENDLESS:
+            here = queue.popleft()
+            text, hrefs = page(here.path)
+            outcome = Outcome.COPY if copies and paths else Outcome.STORED
+            record = Record(*here[:3], outcome, "run", NOW, text=text, content_hash=text)
+            record.links = [Link(*resolve(href, here.url)[:3]) for href in hrefs]
+            paths.append(here.path)
+            found.update(await next(workers).mark(record))
+            for link in record.links:
+                if link.skipped is None and link.key not in seen:
+                    seen.add(link.key)
+                    queue.append(locate(link.url))
+        return paths, set(found)
+
+    def walk(start, page, copies=False):
+        return asyncio.run(run(start, page, copies))
+
+    walk.calls = calls
+    yield walk
+    frontier.close()
+
+
+def prose(seed):
+    return " ".join(random.Random(seed).choices(["fox", "hare", "trail", "wood", "field", "scent"], k=30))
+
+
+def number(path):
+    return int("".join(filter(str.isdigit, path.rpartition("=")[2])))
+
+
+def months(form):
+    """Each month's path, in order."""
+    return [form.format(date(year, month, 1)) for year in range(1800, 2300) for month in range(1, 13)]
+
+
+@pytest.mark.parametrize(
+    "form", ["/events/{:%Y/%m}/", "/?m={:%Y-%m}", "/e.php?year={0:%Y}&month={0.month}", "/agenda/{:%Y/%b}"]
+)
+def test_an_empty_calendar_is_capped_in_both_directions(walk, form):
+    paths = months(form)
+
+    def page(path):
+        at = paths.index(path)
+        month = date(1800 + at // 12, at % 12 + 1, 1)
+        grid = " ".join(map(str, range(1, 29 + at % 4)))
+        return f"{month:%B %Y}\n{grid}\nNothing is planned.", [paths[at - 1], paths[at + 1]]
+
+    fetched, found = walk(form.format(date(2024, 5, 1)), page)
+    assert found == {"calendar"} and len(fetched) <= EMPTY_DATES + 3
+
+
+def test_a_calendars_days_are_capped_too_and_its_events_are_kept(walk):
+    def page(path):
+        if path.startswith("/event/"):
+            return prose(path), []
+        if path.startswith("/day/"):
+            day = date.fromisoformat(path[5:])
+            return f"{day:%A, %d %B %Y}: nothing", [f"/day/{day + timedelta(1)}", f"/month/{day:%Y-%m}"]
+        first = date.fromisoformat(f"{path[7:]}-01")
+        days = [f"/day/{first + timedelta(count)}" for count in range(28)]
+        events = ["/event/fair"] if path.endswith("2025-03") else []
+        return f"{first:%B %Y}", [*days, f"/month/{first + timedelta(31):%Y-%m}", *events]
+
+    fetched, found = walk("/month/2024-05", page)
+    assert found == {"calendar"} and len(fetched) < 120 and "/event/fair" in fetched
+
+
+def test_a_calendar_whose_pages_all_differ_still_ends(walk):
+    fetched, _ = walk("/calendar?n=1", lambda path: (prose(path), [f"?n={number(path) + 1}"]))
+    assert len(fetched) == CALENDAR_PAGES
+    paths = months("/what-is-on/{:%Y-%m}")
+    fetched, _ = walk("/what-is-on/2024-05", lambda path: (prose(path), [paths[paths.index(path) + 1]]))
+    assert fetched[-1] == "/what-is-on/2030-01"
+
+
+def test_an_archive_is_whole_though_its_months_look_alike(walk):
+    paths = months("/archive/{:%Y/%m}/")[2400:2460]
+
+    def page(path):
+        if path in paths:
+            return "Choose a day", [*(f"0{day}/" for day in range(1, 6)), paths[paths.index(path) - 1]]
+        return prose(path), []
+
+    fetched, found = walk(paths[-1], page)
+    assert (len(fetched), found) == (60 * 6, set())
+
+
+def test_a_diary_of_measurements_is_whole(walk):
+    def page(path):
+        day = date.fromisoformat(path[6:])
+        return f"Rain: {day.toordinal() % 997 / 10} mm", [f"/rain/{day - timedelta(1)}"] * (day.year > 2022)
+
+    fetched, found = walk("/rain/2023-12-31", page)
+    assert (len(fetched), found) == (366, set())
+
+
+@pytest.mark.parametrize(("form", "step"), [("/list?page={}", 1), ("/list?offset={}", 20), ("/list/{}", 1)])
+def test_a_counter_ends_after_the_real_list_does(walk, form, step):
+    def page(path):
+        if path.startswith("/item"):
+            return prose(path), []
+        at = number(path)
+        return f"Page {at}", [form.format(at + step), *([f"/item-{at}x"] if at < 150 * step else [])]
+
+    fetched, found = walk(form.format(0), page)
+    assert found == {"counter"} and len(fetched) == 2 * 150 + EMPTY_NUMBERS + 1
+
+
+def test_a_long_book_is_whole(walk):
+    fetched, found = walk("/p/1", lambda path: (prose(path), [f"/p/{min(400, number(path) + 1)}"]))
+    assert (len(fetched), found) == (400, set())
+
+
+@pytest.mark.parametrize(
+    ("start", "grow", "most"),
+    [
+        ("/", lambda path: "docs/", 3),
+        ("/", lambda path: "a/", 5),
+        ("/", lambda path: "a/b/", 3),
+        ("/", lambda path: "img/x/index.html", 3),
+        ("/", lambda path: f"{path.count('/')}/", 8),
+        ("/", lambda path: f"{prose(path).replace(' ', '')[:20]}/", 24),
+        ("/?a=1", lambda path: f"{path}&a=1", 3),
+        ("/?a=1", lambda path: f"{path}&p{len(path)}=1", 8),
+        ("/?q=", lambda path: f"{path}x", 5),
+        ("/?q=", lambda path: f"{path}1", 9),
+        ("/?a=1&b=2", lambda path: path.replace("&", "&amp;"), 3),
+        ("/?q=%20", lambda path: path.replace("%", "%25"), 9),
+        ("/login", lambda path: f"/login?next={quote(path, safe='')}", 3),
+        ("/login", lambda path: f"/login?next={path}", 3),
+    ],
+)
+def test_growth_stops_at_the_repeat(walk, start, grow, most):
+    fetched, found = walk(start, lambda path: (prose(path), [grow(path)]))
+    assert found == {"growing URL"} and len(fetched) <= most, fetched
+
+
+def test_a_page_that_answers_for_every_folder_does_not_branch_for_long(walk):
+    fetched, _ = walk("/", lambda path: ("Home", ["news/", "shop/", "help/"]), copies=True)
+    assert len(fetched) == 1 + 3 + 6 + 6
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["/django/", "/django/django/", "/django/django/tree/main/", "/django/django/tree/main/django/db/"],
+        ["/wiki/Henry_I", "/wiki/Henry_II", "/wiki/Henry_III"],
+        ["/2001/", "/2001/01/", "/2001/01/01/", "/2001/01/01/01/"],
+        ["/?id=1", "/?id=11", "/?id=111", "/?id=1111", "/?id=11111"],
+        ["/law/1", "/law/1.1", "/law/1.1.1", "/law/1.1.1.1"],
+        ["/s?tag=a", "/s?tag=a&tag=b", "/s?tag=a&tag=b&tag=c"],
+    ],
+)
+def test_real_urls_repeat_too(walk, paths):
+    assert walk(paths[0], lambda path: (prose(path), paths[paths.index(path) + 1 :][:1])) == (paths, set())
+
+
+@pytest.mark.parametrize("form", ["/{name}?visit={token}", "/v/{token}/{name}", "/{name}?sid={count}"])
+def test_a_session_id_of_any_name_leaves_a_site_finite(walk, form):
+    chance = random.Random(1)
+
+    def page(path):
+        values = {"token": chance.randbytes(12).hex(), "count": chance.randrange(10**6)}
+        names = ["north", "south", "west"]
+        return next(name for name in names if name in path), [form.format(name=n, **values) for n in names]
+
+    fetched, found = walk("/north", page)
+    assert found == {"session id"} and len(fetched) <= 13
+
+
+def test_pages_named_by_tokens_are_whole(walk):
+    paths = [f"/item/{random.Random(seed).randbytes(16).hex()}" for seed in range(50)]
+    assert walk(paths[0], lambda path: (prose(path), [paths[paths.index(path) - 1]]))[1] == set()
+
+
+def test_filters_that_combine_are_capped(walk):
+    def page(path):
+        chosen = set(path.partition("?")[2].split("&")) - {""}
+        offers = [chosen | {f"{name}=on"} for name in "abcdefghijklmn"]
+        return prose(path), ["/shop?" + "&".join(sorted(offer)) for offer in offers]
+
+    fetched, found = walk("/shop", page)
+    assert found == {"filters"} and len(fetched) < 700  # of 16,384
+
+
+def test_a_forum_is_whole(walk):
+    def page(path):
+        topic = int(path.split("t=")[1].split("&")[0])
+        pages = [f"?f=1&t={topic}&start={start}" for start in (10, 20, 30)]
+        return prose(path), [*pages, f"?f=1&t={min(topic + 1, 150)}"]
+
+    fetched, found = walk("/topic?f=1&t=1", page)
+    assert (len(fetched), found) == (600, set())
+
+
+def test_ordinary_pages_ask_the_frontier_nothing(walk):
+    paths = ["/", "/about", "/2024/05/a-walk", "/2024/05/a-run", "/item/17", "/item/90", "/s?q=fox"]
+    assert walk("/", lambda path: (prose(path), paths)) == (paths, set())
+    assert not walk.calls
