@@ -13,7 +13,7 @@ from scenthound.frontier.contract import Entry
 from scenthound.options import Options
 from scenthound.orderings.protocol import Ordering, Rating, Setting
 from scenthound.orderings.registry import load_ordering
-from scenthound.outcomes import FAILURES, PAGES, Outcome
+from scenthound.outcomes import EXPANDED, FAILURES, PAGES, Outcome
 from scenthound.records import Link, Record
 from scenthound.signals.popularity import Popularity
 from scenthound.text.tfidf import Frequencies
@@ -77,7 +77,7 @@ class _Crawl:
         for seed in web.seeds:
             self._add(seed, ordering.rate_seed(len(web.seeds)), 0, seed.key, urgent=True)
         for link in web.popular:
-            self._add(link, ordering.rate_unlinked(link), 0, 0)
+            self._add(link, ordering.rate_unlinked(link), 1, 0)
 
     def run(self, in_flight: int) -> Iterator[Record]:
         flying: deque[tuple[Entry, Record]] = deque()
@@ -112,11 +112,11 @@ class _Crawl:
         if record.outcome in PAGES:
             self._judge(entry, record)
         own = Rating(entry.score, entry.state)
-        links = [link for link in record.links if link.skipped in _FOLLOWED]
+        links = [link for link in record.links if link.skipped in _FOLLOWED and link.key != record.key]
         if record.outcome is Outcome.REDIRECT:
             for link in links:
                 self._add(link, own, entry.depth, entry.source, entry.urgent)
-        elif self.options.max_depth is not None and entry.depth >= self.options.max_depth:
+        elif record.outcome not in EXPANDED or entry.depth == self.options.max_depth:
             links = []
         elif links:
             rated = zip(links, self.ordering.rate_links(record, links, own), strict=True)

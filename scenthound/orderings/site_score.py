@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import msgspec
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh32_intdigest
 
 from scenthound.frontier.contract import Rescore
 from scenthound.orderings.best_first import PLACE
@@ -40,6 +40,9 @@ class _Formula:
         self.setting, self.weights = setting, weights_of(setting.options)
         self.site_part, self.days = tuning["site"], tuning["days"]
         self._typical = math.fsum(setting.popularity.values()) / max(len(setting.popularity), 1)
+        inputs = (self.weights, self.site_part, self._typical, len(setting.popularity))
+        #: Differs for URLs that were scored with other weights or other logs.
+        self.fingerprint = xxh32_intdigest(msgspec.msgpack.encode(inputs))
 
     def popularity(self, key: int, host: str, new: bool) -> float:
         """A new page has had no time to be visited, so it starts as an average page of its site."""
@@ -60,14 +63,9 @@ class _Formula:
     def is_new(self, modified_at: float | None) -> bool:
         return modified_at is not None and -DAY <= self.setting.now - modified_at <= self.days * DAY
 
-    def fingerprint(self) -> int:
-        """Differs when queued URLs were scored with other weights or other logs."""
-        inputs = (self.weights, self.site_part, self._typical, len(self.setting.popularity))
-        return xxh3_64_intdigest(msgspec.msgpack.encode(inputs))
-
 
 class SiteScore(Ordering):
-    tunables: ClassVar = {"site": 0.25, "anchor": 0.5, "days": WINDOW_DAYS}
+    tunables: ClassVar = {"site": 0.1, "anchor": 0.5, "days": WINDOW_DAYS}
     ranges: ClassVar = {"site": (0, 1), "anchor": (0, 1), "days": (0.01, 36_500)}
 
     def __init__(self, setting: Setting) -> None:
@@ -92,13 +90,14 @@ class SiteScore(Ordering):
         if facts is None:
             return None
         pairs = zip(links, self._similarities(record, links), strict=True)
-        return "page", facts, [(link.key, link.host, *similarities) for link, similarities in pairs]
+        rows = [(link.key, link.host, *similarities) for link, similarities in pairs]
+        return self._formula.fingerprint, facts, rows
 
     def note_listing(self, listed: Sequence[tuple[Link, float | None]]) -> Any:
         is_new = self._formula.is_new
         trusted = {link.key for link, _ in believable(listed, self.setting.now)}
         rows = [(link.key, link.host, at if is_new(at) else None, link.key in trusted) for link, at in listed]
-        return "listing", None, rows
+        return self._formula.fingerprint, None, rows
 
     def ranker(self) -> Ranker:
         return _Ranker(self._formula)
@@ -123,11 +122,13 @@ class _Ranker(Ranker):
         self._links: dict[str, dict[int, float]] = {}  # by host and key
         self._new: dict[int, float] = {}  # recent dates from sitemaps and feeds
         self._boosts: dict[str, float] = {}
+        self._catching_up = True  # until the first re-scoring, notes may be from an earlier command
         self._stale = False
 
     def observe(self, note: Any) -> None:
-        kind, facts, rows = note
-        if kind == "listing":
+        fingerprint, facts, rows = note
+        self._stale |= self._catching_up and fingerprint != self._formula.fingerprint
+        if facts is None:  # a sitemap or a feed
             for key, host, modified_at, trusted in rows:
                 self._links.setdefault(host, {}).setdefault(key, 0.0)
                 if modified_at is not None:
@@ -145,16 +146,17 @@ class _Ranker(Ranker):
                 self._evidence.add_anchor(host, anchor)
 
     def rescore(self) -> Rescoring:
+        self._catching_up = False
         boosts = {}
         for host in self._evidence.changed():
             boost = self._formula.boost(self._evidence.factors(host), self._evidence.sites[host].trust)
-            if boost != self._boosts.get(host, 0.0):
+            if boost != self._boosts.get(host):
                 boosts[host] = self._boosts[host] = boost
         if not self._stale:
             return Rescoring((), boosts)
         self._stale = False
         scores = [
-            Rescore(key, host, self._formula.score(key, host, similarity, self._is_new(key)))
+            Rescore(key, host, self._formula.score(key, host, similarity, key in self._new))
             for host, best in self._links.items()
             for key, similarity in best.items()
         ]
@@ -162,15 +164,14 @@ class _Ranker(Ranker):
 
     def checkpoint(self) -> bytes:
         # A checkpoint from before the queue was scored again must not claim that it was.
-        fingerprint = 0 if self._stale else self._formula.fingerprint()
+        fingerprint = 0 if self._stale else self._formula.fingerprint
         return msgspec.msgpack.encode((fingerprint, self._evidence.checkpoint(), self._links, self._new))
 
     def restore(self, checkpoint: bytes) -> None:
         fingerprint, evidence, self._links, new = msgspec.msgpack.decode(checkpoint)
         self._evidence.restore(evidence)
         self._new = {key: at for key, at in new.items() if self._formula.is_new(at)}
-        self._boosts = dict.fromkeys(self._evidence.sites, math.nan)  # unknown, so all are written again
-        self._stale = fingerprint != self._formula.fingerprint()
+        self._stale = fingerprint != self._formula.fingerprint
 
     def explain(self, link: Link) -> list[Evidence]:
         formula, evidence = self._formula, self._evidence
@@ -178,7 +179,7 @@ class _Ranker(Ranker):
         site, factors = evidence.sites.get(link.host) or Site(), evidence.factors(link.host)
         own = self._links.get(link.host, {}).get(link.key, 0.0)
         values = Factors(
-            formula.popularity(link.key, link.host, self._is_new(link.key)),
+            formula.popularity(link.key, link.host, link.key in self._new),
             factors.freshness,
             formula.site_part * factors.similarity + (1 - formula.site_part) * own,
         )
@@ -202,6 +203,3 @@ class _Ranker(Ranker):
             cause = "its site is in a link farm" if site.in_farm else f"{site.spam} flagged pages on its site"
             lines.append(Evidence("spam", formula.boost(Factors(), site.trust), cause))
         return lines
-
-    def _is_new(self, key: int) -> bool:
-        return key in self._new

@@ -40,7 +40,7 @@ class PageFacts(NamedTuple):
 
 def page_facts(record: Record, min_relevance: float) -> PageFacts | None:
     """None unless the record is a version of a page."""
-    if record.outcome not in PAGES:
+    if record.outcome not in PAGES and record.outcome is not Outcome.CONTEXT_ONLY:
         return None
     updated_at = record.modified_at
     if updated_at is not None and updated_at > record.fetched_at + DAY:

@@ -1,15 +1,18 @@
 """Signs that a page was made to fool a ranking."""
 
 import re
-from heapq import nlargest
 
 from scenthound.records import Record
+from scenthound.text.terms import terms_of
 
 KEYWORD_STUFFING = "keyword-stuffing"
 LINK_FARM = "link-farm"
 FLAGS = (KEYWORD_STUFFING, LINK_FARM)
 
-_WORD = re.compile(r"[^\W\d_]{2,}")
+#: So many words in a row are stuffing if they are of at most so many kinds.
+_STRETCHES = ((40, 4), (120, 12))
+_TOKEN = re.compile(r"\w+")
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 def flags(record: Record) -> list[str]:
@@ -31,9 +34,22 @@ def listed_sites(record: Record) -> list[str]:
 
 
 def _is_stuffed(record: Record) -> bool:
-    counts = record.terms.values()
-    total = sum(counts)
-    return total >= 60 and sum(nlargest(5, counts)) > 0.7 * total
+    """Long stretches that repeat a few words. In an honest table or index, numbers and names vary."""
+    total = sum(record.terms.values())
+    commonest = sorted(record.terms.values())[-12:]
+    if not commonest or commonest[-1] < 8 or sum(commonest) < 0.4 * total:
+        return False  # nearly all pages, at little cost
+    if commonest[-1] >= max(30, total / 2):
+        return True
+    words = _TOKEN.findall(record.text.casefold())
+    if total > 2 * len(words):  # a script without spaces
+        words = terms_of(record.text, record.language)
+    for length, most in _STRETCHES:
+        stretches = (set(words[at : at + length]) for at in range(0, len(words) - length + 1, length))
+        stuffed = sum(len(kinds) <= most and all(map(_WORD.search, kinds)) for kinds in stretches)
+        if stuffed * length >= max(length, len(words) / 5):
+            return True
+    return False
 
 
 def _is_farm(record: Record) -> bool:

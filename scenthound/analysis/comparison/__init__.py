@@ -1,0 +1,1 @@
+"""Compares orderings under one budget."""
