@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from scenthound.cli.printing import counted, plain, print_json
 from scenthound.errors import UsageError
 
 if TYPE_CHECKING:
@@ -34,8 +34,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    import msgspec
-
     from scenthound.contexts.matcher import Matcher
     from scenthound.store.catalogue import Catalogue
     from scenthound.store.folder import Folder
@@ -61,7 +59,7 @@ def run(arguments: Namespace) -> int:
         filters = Filters(arguments.site, arguments.since, arguments.until, keys)
         results = matcher.search.find(query, filters, arguments.limit)
     if arguments.json:
-        print(json.dumps(msgspec.to_builtins(results.hits), ensure_ascii=False, indent=2))
+        print_json(results.hits)
     else:
         _show(results)
     return 0
@@ -69,10 +67,6 @@ def run(arguments: Namespace) -> int:
 
 def _show(results: Results) -> None:
     from scenthound.store.snippets import pieces
-
-    def plain(text: str) -> str:
-        """A page must not send control codes to the terminal."""
-        return "".join(letter if letter.isprintable() else " " for letter in text)
 
     bold = "\x1b[1m{}\x1b[0m" if sys.stdout.isatty() else "{}"
     for hit in results.hits:
@@ -84,5 +78,7 @@ def _show(results: Results) -> None:
         print(f"{bold.format(plain(hit.title or hit.url))}\n  {plain(hit.url)} ({hit.date}{note})")
         print(f"  {''.join(parts)}\n")
     print(
-        f"{len(results.hits):,} of {results.total:,} matching pages." if results.total else "No page matches."
+        f"{len(results.hits):,} of {counted(results.total, 'matching page')}."
+        if results.total
+        else "No page matches."
     )

@@ -1,9 +1,10 @@
 """`scenthound toc`: write tables of contexts beside a site owner's own pages."""
 
-import json
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+
+from scenthound.cli.printing import counted, plain, print_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,18 +14,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    import msgspec
-
     from scenthound.contexts.publishing import publish_tocs
 
     done = publish_tocs(arguments.folder, arguments.force)
     if arguments.json:
-        print(json.dumps(msgspec.to_builtins(done), ensure_ascii=False, indent=2))
+        print_json(done)
         return 0
     for path, reason in done.skipped.items():
-        print(f"skipped {path!r}: {reason}", file=sys.stderr)
-    summary = f"{done.tocs:,} TOC files are up to date: {done.declared:,} declared by their pages"
-    print(f"{summary}, {done.tocs - done.declared:,} derived. {len(done.skipped):,} pages skipped.")
+        print(plain(f"skipped {path}: {reason}"), file=sys.stderr)
+    kinds = f"{done.declared:,} declared by the page, {done.tocs - done.declared:,} derived"
+    print(
+        f"{counted(done.tocs, 'TOC file')} up to date ({kinds}); {counted(len(done.skipped), 'page')} skipped."
+    )
     if done.tocs:
         print(f"They take {done.toc_bytes:,} bytes, {done.toc_bytes / done.page_bytes:.1%} of their pages.")
     return 0

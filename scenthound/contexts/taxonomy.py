@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from scenthound.errors import UsageError
 from scenthound.inputs.files import read_text
+from scenthound.records import Record
 from scenthound.store.folder import replace_file
+from scenthound.store.snippets import lowered
+from scenthound.text.terms import terms_of
 
 DEFAULT = Path(__file__).with_name("taxonomy.txt")
 FILE_NAME = "taxonomy.txt"
@@ -59,6 +63,36 @@ class Category:
             if keyword.casefold() not in known:
                 known.add(keyword.casefold())
                 category.keywords.append(keyword)
+
+
+class KeywordLinker:
+    """Finds the tree's keywords in pages whose text will not be kept. It follows changes to the file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._stamp = self._modified()
+        self._keywords = taxonomy_in_force(path).all_keywords()
+        self._terms: dict[str, list[tuple[str, list[str]]]] = {}  # by language
+
+    def keywords_of(self, record: Record) -> list[str]:
+        """Those that the page mentions more than once."""
+        if self._stamp != (stamp := self._modified()):
+            self._stamp, self._terms = stamp, {}
+            with suppress(UsageError):  # a slip while editing must not end the crawl
+                self._keywords = taxonomy_in_force(self._path).all_keywords()
+        language = record.language or "en"
+        if language not in self._terms:
+            self._terms[language] = [(keyword, terms_of(keyword, language)) for keyword in self._keywords]
+        likely = [
+            keyword
+            for keyword, terms in self._terms[language]
+            if terms and all(record.terms.get(term, 0) > 1 for term in terms)
+        ]
+        text = lowered(record.text)
+        return [keyword for keyword in likely if language != "en" or keyword.lower() in text]
+
+    def _modified(self) -> int:
+        return self._path.stat().st_mtime_ns if self._path.exists() else 0
 
 
 def read_taxonomy(path: Path) -> Category:

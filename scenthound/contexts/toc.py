@@ -39,6 +39,13 @@ class Toc(Struct):
             rows["Derived"] = "yes"
         return "".join(f"{name}\t{value}\n" for name, value in rows.items() if value).encode()
 
+    def as_metadata(self) -> Metadata:
+        if self.declared:
+            return Metadata(context=self.context, keywords=self.keywords)
+        return Metadata(
+            description="" if self.context == self.title else self.context, keywords=self.keywords
+        )
+
 
 def parse_toc(body: bytes, content_type: str = "") -> Toc | None:
     """The TOC in a file. None if it is something else, such as an error page that was sent with 200."""
@@ -80,6 +87,17 @@ def toc_of(record: Record, frequencies: Frequencies) -> Toc:
     keywords = _keywords([*about.keywords, *types, *top_words(record, frequencies)])
     context = about.context or about.description or title or "".join(about.headings[:1])
     return Toc(_one_line(context or ", ".join(keywords[:3])), keywords, title, declared=bool(about.context))
+
+
+def reduce_to_toc(record: Record, frequencies: Frequencies, linked: Iterable[str] = ()) -> None:
+    """Keep of a page only its TOC, with the `linked` keywords, and the counts of that TOC's terms."""
+    toc = toc_of(record, frequencies)
+    if not toc.declared:
+        toc.keywords = _keywords([*toc.keywords, *linked])
+    terms = terms_of("\n".join([toc.title, toc.context, *toc.keywords]), record.language or "en")
+    record.terms = {term: record.terms.get(term, 1) for term in terms}
+    record.title, record.metadata = toc.title, toc.as_metadata()
+    record.text, record.links, record.sketch, record.content_hash = "", [], b"", ""
 
 
 def top_words(record: Record, frequencies: Frequencies, limit: int = TOP_TERMS) -> list[str]:

@@ -1,1 +1,1 @@
-"""The web interface."""
+"""The web interface: the contexts paper's user agent."""

@@ -1,0 +1,140 @@
+"""The paper's database agent: whatever the interface changes, it changes through this."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from scenthound.contexts import errands, taxonomy
+from scenthound.contexts.errands import Errand
+from scenthound.contexts.gathering import document_entry
+from scenthound.errors import UsageError
+from scenthound.frontier.contract import Frontier, State
+from scenthound.records import Record
+from scenthound.store.catalogue import Catalogue
+from scenthound.store.folder import Folder
+from scenthound.store.search_index import update_index
+from scenthound.web.urls import Address
+from scenthound.worker.attach import open_frontier
+
+MOST_CRAWLS = 4
+_MOST_ATTEMPTS = 3
+
+
+class Delivery(NamedTuple):
+    """How the request for a document stands."""
+
+    waiting: bool
+    obstacle: str = ""
+
+
+@dataclass
+class _Request:
+    address: Address
+    attempts: int = 0  # workers that were started for it
+
+
+class DatabaseAgent:
+    """`catch_up` belongs to one thread. The rest may be called from any."""
+
+    def __init__(self, paths: Sequence[Path], taxonomy_path: Path | None = None) -> None:
+        self.folder = Folder(paths[0])
+        self.taxonomy_path = taxonomy_path or self.folder.path / taxonomy.FILE_NAME
+        self.crawls: dict[str, Errand] = {}  # by the name of their folder
+        self._paths = paths
+        self._catalogue: Catalogue | None = None
+        self._requests: dict[int, _Request] = {}
+        self._fetcher: Errand | None = None
+        self._lock = threading.Lock()
+        self._closing = False
+
+    def catch_up(self) -> None:
+        """Index the TOCs and documents that the crawler has written since."""
+        if self._catalogue is None:
+            self._catalogue = Catalogue(self._paths)
+        self._catalogue.refresh()
+        update_index(self._catalogue, lambda: not self._closing)
+
+    def add_keywords(self, category: str, keywords: str) -> list[str]:
+        with self._lock:
+            return taxonomy.add_keywords(self.taxonomy_path, category, keywords)
+
+    def set_state(self, state: State) -> None:
+        with closing(open_frontier(self.folder)) as frontier:
+            frontier.set_state(state)
+
+    def request_document(self, address: Address, known: Record | None) -> None:
+        """Queue it ahead of everything else. The crawl's own workers fetch it, or one started for it."""
+        with self._lock, closing(open_frontier(self.folder)) as frontier:
+            finding = frontier.find(address.key, address.host)
+            if known is None and finding is None:
+                raise UsageError(f"this crawl has not come across {address.url}; `scenthound seed` adds it")
+            frontier.add([document_entry(address, known, finding.entry if finding else None)])
+            self._requests[address.key] = _Request(address)
+            self._tend(frontier)
+
+    def tend_requests(self) -> None:
+        """Workers may have left before they came to a request."""
+        with self._lock:
+            if self._requests:
+                with closing(open_frontier(self.folder)) as frontier:
+                    self._tend(frontier)
+
+    def delivery(self, key: int) -> Delivery:
+        with self._lock:
+            request = self._requests.get(key)
+            if request is None:
+                return Delivery(False)
+            with closing(open_frontier(self.folder)) as frontier:
+                return self._delivery(frontier, request)
+
+    def crawl_more(self, keyword: str, context: str, pages: int) -> str:
+        """Start a focused crawl with the context as its topic, and return the name of its folder."""
+        folder = errands.folder_for(self.folder, keyword, context)
+        with self._lock:
+            running = [name for name, errand in self.crawls.items() if errand.running]
+            if folder.path.name not in running:
+                if len(running) >= MOST_CRAWLS:
+                    raise UsageError(f"{MOST_CRAWLS} crawls from here are running: wait for one to end")
+                words = errands.words_for(self.folder, keyword, context, pages)
+                self.crawls[folder.path.name] = Errand(folder, words, "crawl.log")
+        return folder.path.name
+
+    def stop(self) -> None:
+        """End `catch_up` early, and stop the crawls that were started from here."""
+        with self._lock:
+            self._closing = True
+            errands.stop_all([*self.crawls.values(), *filter(None, [self._fetcher])])
+
+    def close(self) -> None:
+        if self._catalogue is not None:
+            self._catalogue.close()
+
+    def _delivery(self, frontier: Frontier, request: _Request) -> Delivery:
+        address = request.address
+        finding = frontier.find(address.key, address.host)
+        if finding is None or finding.place == "finished":
+            return Delivery(False)
+        host = frontier.host(address.host)
+        if host and host.blocked:
+            return Delivery(False, f"its site is blocked: {host.blocked}")
+        if frontier.status().progress.state is State.PAUSED:
+            return Delivery(True, "the crawl is paused")
+        if request.attempts >= _MOST_ATTEMPTS and self._fetcher and not self._fetcher.running:
+            return Delivery(False, self._fetcher.failure or "no worker could fetch it")
+        if host and host.wait > 5:
+            return Delivery(True, f"its site may be asked again in {host.wait:.0f} seconds")
+        return Delivery(True)
+
+    def _tend(self, frontier: Frontier) -> None:
+        deliveries = {key: self._delivery(frontier, request) for key, request in self._requests.items()}
+        self._requests = {key: self._requests[key] for key, delivery in deliveries.items() if any(delivery)}
+        waiting = [self._requests[key] for key, delivery in deliveries.items() if delivery.waiting]
+        progress = frontier.status().progress
+        busy = progress.workers or (self._fetcher and self._fetcher.running)
+        if waiting and not (busy or self._closing or progress.state is State.PAUSED):
+            for request in waiting:
+                request.attempts += 1
+            self._fetcher = Errand(self.folder, ["--run=demand", "--quiet"], "demand.log")

@@ -1,0 +1,107 @@
+"""A document's page, and the request to fetch one that is not stored."""
+
+import asyncio
+from typing import Any
+
+from scenthound.contexts.matcher import Matcher
+from scenthound.contexts.toc import toc_of
+from scenthound.errors import UsageError
+from scenthound.outcomes import PAGES, Outcome
+from scenthound.records import Record
+from scenthound.store.catalogue import Catalogue
+from scenthound.store.search import day_of
+from scenthound.store.snippets import pieces
+from scenthound.ui.visit import Page, Visit
+from scenthound.web.urls import Address, locate
+
+_MOST_HOPS = 25
+#: A browser takes seconds to lay out more than this. The JSON twin has it all.
+_LONGEST_SHOWN = 500_000
+
+
+async def document(visit: Visit) -> Page:
+    address = _address(visit)
+    # The order matters: a request that is found finished has its record on disk for `refresh`.
+    waiting, obstacle = await asyncio.to_thread(visit.crawl.agent.delivery, address.key)
+
+    def view(matcher: Matcher) -> Page:
+        matcher.catalogue.refresh()
+        record = _followed(matcher.catalogue, address)
+        data: dict[str, Any] = {
+            "url": address.url,
+            "title": "",
+            "stored": False,
+            "toc": None,
+            "outcome": None,
+        }
+        if record is not None:
+            data |= _describe(record, matcher)
+        data |= {"waiting": waiting and not data["stored"], "obstacle": obstacle}
+        blocks = _blocks(record, visit.text("keyword"), matcher) if record else []
+        cut = len(data.get("text", "")) > _LONGEST_SHOWN
+        return Page("document.html", data, {"document": data, "blocks": blocks, "cut": cut})
+
+    return await visit.crawl.read(view)
+
+
+async def fetch(visit: Visit) -> str:
+    address = _address(visit)
+    record = await visit.crawl.read(lambda matcher: matcher.catalogue.record(address.key))
+    if record is None or record.outcome not in PAGES:
+        await asyncio.to_thread(visit.crawl.agent.request_document, address, record)
+    return visit.url("document", **{name: visit.text(name) for name in ("url", "keyword", "context")})
+
+
+def _address(visit: Visit) -> Address:
+    try:
+        return locate(visit.text("url"))
+    except ValueError as error:
+        raise UsageError(f"{visit.text('url')[:200]!r} is no document's URL: {error}") from None
+
+
+def _followed(catalogue: Catalogue, address: Address) -> Record | None:
+    """The record at the end of the URL's redirects."""
+    record = catalogue.record(address.key)
+    for _ in range(_MOST_HOPS):
+        if record is None or record.outcome is not Outcome.REDIRECT or not record.links:
+            break
+        target = catalogue.record(record.links[0].key)
+        if target is None:
+            break
+        record = target
+    return record
+
+
+def _describe(record: Record, matcher: Matcher) -> dict[str, Any]:
+    stored = record.outcome in PAGES
+    ending = record
+    if record.outcome is Outcome.CONTEXT_ONLY:  # a failure to fetch the document does not hide its TOC
+        last = matcher.catalogue.db.execute("SELECT max(id) FROM visits WHERE key = ?", (record.key,))
+        ending = matcher.catalogue.visit(last.fetchone()[0])
+    has_toc = stored or record.outcome is Outcome.CONTEXT_ONLY
+    return {
+        "url": record.url,
+        "title": record.title,
+        "stored": stored,
+        "outcome": ending.outcome,
+        "meaning": ending.outcome.meaning,
+        "detail": ending.detail,
+        "toc": toc_of(record, matcher.frequencies) if has_toc else None,
+        "fetched": day_of(record.fetched_at),
+        "modified": None if record.modified_at is None else day_of(record.modified_at),
+        "language": record.language,
+        "relevance": record.relevance,
+        "text": record.text,
+        "links": [{"url": link.url, "anchor": link.anchor} for link in record.links if not link.skipped],
+    }
+
+
+def _blocks(record: Record, keyword: str, matcher: Matcher) -> list[tuple[bool, list[tuple[str, bool]]]]:
+    """Each line of the text: whether it is a heading, and its pieces with the keyword marked."""
+    headings = set(record.metadata.headings if record.metadata else ())
+    lines = record.text[:_LONGEST_SHOWN].split("\n")
+    blocks = []
+    for line in lines[lines[0] == record.title :]:
+        marks = matcher.search.keyword_mentions(keyword, line, record.language or "en") if keyword else []
+        blocks.append((line in headings, list(pieces(line, marks))))
+    return blocks

@@ -1,0 +1,55 @@
+"""The live view's figures that come from the stored pages, and so take time to work out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from scenthound.analysis.summary import Summariser, Summary
+from scenthound.nightly.summary import Night, night_summaries
+from scenthound.signals.site_score import RankedSite, rank_sites
+from scenthound.store.catalogue import Catalogue
+
+PLOTS = ("harvest", "decay")
+
+
+class Figures(NamedTuple):
+    version: int
+    summary: Summary
+    sites: list[RankedSite]
+    nights: list[Night]
+    drawn: dict[str, bytes | None]
+
+    def plot(self, name: str) -> bytes | None:
+        """An SVG file; None if there is nothing to draw."""
+        from scenthound.analysis import plots
+
+        if name not in self.drawn:
+            summary = self.summary
+            figure = (
+                plots.harvest_plot(summary.harvest) if name == "harvest" else plots.depth_plot(summary.depths)
+            )
+            self.drawn[name] = plots.render(figure, "svg") if figure else None
+        return self.drawn[name]
+
+
+class Surveyor:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.figures: Figures | None = None
+        self._paths = paths
+        self._catalogue: Catalogue | None = None
+        self._summariser = Summariser()
+
+    def survey(self) -> None:
+        catalogue = self._catalogue = self._catalogue or Catalogue(self._paths)
+        catalogue.refresh()
+        version = catalogue.db.execute("SELECT coalesce(max(id), 0) FROM visits").fetchone()[0]
+        if self.figures and version == self.figures.version:
+            return
+        if self.figures and version < self.figures.version:  # the crawl was pruned or restarted
+            self._summariser = Summariser()
+        summary = self._summariser.summarise(catalogue)
+        self.figures = Figures(version, summary, rank_sites(catalogue), night_summaries(catalogue), {})
+
+    def close(self) -> None:
+        if self._catalogue:
+            self._catalogue.close()

@@ -1,0 +1,57 @@
+"""From a page's data to a response: HTML through Jinja, which escapes everything, or JSON."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+from aiohttp import web
+
+from scenthound.store.snippets import pieces
+from scenthound.ui.visit import PAGE_SIZE, Page, Visit
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def byte_size(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if size < 1000:
+            return f"{size:.{0 if unit == 'B' or size >= 100 else 1}f} {unit}"
+        size /= 1000
+    return f"{size:.1f} TB"
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {"plural": plural, "byte_size": byte_size, "grouped": "{:,}".format, "pieces": pieces}
+_templates.globals["PAGE_SIZE"] = PAGE_SIZE
+
+
+def respond(request: web.Request, visit: Visit, page: Page) -> web.Response:
+    headers = {"Cache-Control": "no-store"}
+    if request.path.endswith(".json"):
+        body = msgspec.json.encode(page.data | {"unindexed": visit.crawl.backlog})
+        return web.Response(body=body, status=page.status, content_type="application/json", headers=headers)
+    name = request.path.rpartition("/")[2] or "index"
+    shared: dict[str, Any] = {
+        "visit": visit,
+        "url": visit.url,
+        "section": name if name in ("search", "live") else "browse",
+        "twin": f"{visit.base}/{name}.json?{request.rel_url.raw_query_string}".removesuffix("?"),
+        "place": None,
+        "known": None,
+        "chosen": None,
+    }
+    html = _templates.get_template(page.template).render(page.data | shared | page.trimmings)
+    body = html.encode(errors="replace")
+    return web.Response(
+        body=body, status=page.status, content_type="text/html", charset="utf-8", headers=headers
+    )

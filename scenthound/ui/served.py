@@ -1,0 +1,111 @@
+"""A crawl as the server holds it. SQLite blocks, so each kind of work has a thread and a catalogue."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from scenthound.contexts.database_agent import DatabaseAgent
+from scenthound.contexts.matcher import Matcher
+from scenthound.errors import ScenthoundError
+from scenthound.store.catalogue import Catalogue
+from scenthound.store.search_index import backlog, index_cursor, update_index
+from scenthound.ui.figures import Figures, Surveyor
+
+Result = TypeVar("Result")
+logger = logging.getLogger(__name__)
+
+#: In a large crawl that is running, a keyword's contexts stay as they are for this long.
+_STEADY_SECONDS, _PAGES_A_SECOND = 30.0, 200
+#: The live view's figures take at most this share of a core.
+_SURVEY_SHARE = 0.2
+
+
+class ServedCrawl:
+    def __init__(self, paths: Sequence[Path], taxonomy_path: Path | None = None) -> None:
+        self.agent = DatabaseAgent(paths, taxonomy_path)
+        self.folder = self.agent.folder
+        self.paths = paths
+        self.backlog = 0
+        self.trouble = ""  # why the index is not following the crawl
+        self._writer, self._reader, self._surveying = (ThreadPoolExecutor(1) for _ in range(3))
+        self._writing: Future[None] | None = None
+        self._matcher: Matcher | None = None
+        self._matcher_cursor, self._matcher_due = 0, 0.0
+        self._surveyor = Surveyor(paths)
+        self._survey: Future[None] | None = None
+        self._survey_due = 0.0
+
+    @property
+    def exists(self) -> bool:
+        return self.folder.has_crawl()
+
+    async def catch_up(self, patience: float) -> None:
+        """Have the index follow the crawl, and wait that long for it."""
+        if self.exists:
+            if self._writing is None or self._writing.done():
+                self._writing = self._writer.submit(self._write)
+            await _wait(self._writing, patience)
+
+    async def read(self, view: Callable[[Matcher], Result]) -> Result:
+        return await asyncio.wrap_future(self._reader.submit(self._read, view))
+
+    async def figures(self, patience: float) -> Figures | None:
+        """The latest there are. None until the first have been worked out."""
+        if self._survey is None or (self._survey.done() and time.monotonic() >= self._survey_due):
+            self._survey = self._surveying.submit(self._take_survey)
+        await _wait(self._survey, patience)
+        return self._surveyor.figures
+
+    def close(self) -> None:
+        self.agent.stop()
+        for thread in (self._writer, self._reader, self._surveying):
+            thread.shutdown(cancel_futures=True)
+        self.agent.close()
+        self._surveyor.close()
+        if self._matcher:
+            self._matcher.catalogue.close()
+
+    def _write(self) -> None:
+        try:
+            self.agent.tend_requests()
+            self.agent.catch_up()
+            self.trouble = ""
+        except (ScenthoundError, OSError, sqlite3.Error) as error:
+            if self.trouble != str(error):
+                logger.warning("%s", error)
+            self.trouble = str(error)
+
+    def _read(self, view: Callable[[Matcher], Result]) -> Result:
+        catalogue = self._matcher.catalogue if self._matcher else Catalogue(self.paths)
+        if self._matcher is None and _is_private(catalogue):
+            # In a read-only folder no other connection can fill this one's index.
+            update_index(catalogue)
+        cursor = index_cursor(catalogue)
+        moved_on = cursor > self._matcher_cursor and time.monotonic() >= self._matcher_due
+        if self._matcher is None or moved_on or cursor < self._matcher_cursor:
+            catalogue.manifest = self.folder.manifest()
+            self._matcher, self._matcher_cursor = Matcher(catalogue), cursor
+            steady = 0 if self.backlog else min(_STEADY_SECONDS, max(0, cursor - 100) / _PAGES_A_SECOND)
+            self._matcher_due = time.monotonic() + steady
+        self.backlog = backlog(catalogue)
+        return view(self._matcher)
+
+    def _take_survey(self) -> None:
+        began = time.thread_time()
+        self._surveyor.survey()
+        self._survey_due = time.monotonic() + (time.thread_time() - began) * (1 / _SURVEY_SHARE - 1)
+
+
+async def _wait(work: Future[None], patience: float) -> None:
+    await asyncio.wait([asyncio.wrap_future(work)], timeout=patience)
+    if work.done():
+        work.result()
+
+
+def _is_private(catalogue: Catalogue) -> bool:
+    return not catalogue.db.execute("PRAGMA database_list").fetchone()[2]
