@@ -12,9 +12,10 @@ class GuardedHandler(Component):
 
     async def download_request(self, request: Request) -> Response:
         fetch: Fetch = request.meta[FETCH]
-        await self.worker.requests.download(
-            fetch, request.url, request.headers.to_unicode_dict() if request.headers else {}
-        )
+        headers = {
+            name.decode(): b", ".join(values).decode("latin-1") for name, values in request.headers.items()
+        }
+        await self.worker.requests.download(fetch, request.url, headers)
         assert fetch.exchange is not None
         return Response(request.url, fetch.record.status, fetch.exchange.headers, fetch.body, request=request)
 

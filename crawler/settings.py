@@ -33,6 +33,7 @@ ITEM_PIPELINES = {
     "scenthound.pipelines.relevance.Relevance": 300,
     "scenthound.pipelines.decay.Decay": 400,
     "scenthound.pipelines.scope.Scope": 500,
+    "scenthound.pipelines.traps.Traps": 600,
     "scenthound.pipelines.links.Links": 700,
     "scenthound.pipelines.store.Store": 800,
     "scenthound.pipelines.feed.Feed": 900,

@@ -14,4 +14,5 @@ class Command(crawl.Command):
         if args != ["focused"]:
             super().run(args, opts)
             return
+        assert self.settings is not None
         self.exitcode = guarded(partial(run_crawl, opts.spargs, self.settings, self.crawler_process))

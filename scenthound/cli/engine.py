@@ -36,7 +36,9 @@ def scrapy_settings(
     if append_feeds or feeds:
         try:
             settings.set(
-                "FEEDS", feed_process_params_from_cli(settings, append_feeds or [], feeds), "cmdline"
+                "FEEDS",
+                feed_process_params_from_cli(settings, append_feeds or [], overwrite_output=feeds),
+                "cmdline",
             )
         except exceptions.UsageError as error:
             raise UsageError(str(error)) from None

@@ -10,7 +10,7 @@ from scrapy.settings import Settings
 
 from scenthound.cli.engine import run_worker
 from scenthound.cli.printing import plain, print_json
-from scenthound.cli.summary import summarise
+from scenthound.cli.summary import next_steps, summarise
 from scenthound.cli.supervisor import check_feeds, supervise
 from scenthound.cli.watching import watching
 from scenthound.errors import ScenthoundError
@@ -39,6 +39,7 @@ def run_crawl(
     process: CrawlerProcessBase | None = None,
     quiet: bool = False,
     as_json: bool = False,
+    can_go_on: bool = True,
 ) -> int:
     began = time.monotonic()
     given = read_given(raw, settings.get("REDIS_URL"))
@@ -56,6 +57,7 @@ def run_crawl(
                 several = crawl.options.workers > 1
                 interrupted = supervise(crawl, settings) if several else run_worker(crawl, settings, process)
         summary = summarise(crawl, frontier, before, time.monotonic() - began, interrupted)
+    summary.next = next_steps(crawl, summary, can_go_on)
     if as_json:
         print_json(summary)
     else:

@@ -19,11 +19,16 @@ SHOWN = 5
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_target(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "--health", action="store_true", help="only check that this machine has a live worker"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from scenthound.store.folder import Folder
 
+    if arguments.health:
+        return _health(arguments)
     folders = arguments.folders or ([] if arguments.name or arguments.redis else [Options.out])
     for path in folders:
         Folder(path).manifest()
@@ -41,6 +46,15 @@ def run(arguments: argparse.Namespace) -> int:
         print_json(facts)
     else:
         print_lines(_lines(facts))
+    return 0
+
+
+def _health(arguments: argparse.Namespace) -> int:
+    from scenthound.worker.identity import is_local
+
+    with frontier_of(arguments) as frontier:
+        if not any(is_local(worker.worker) for worker in frontier.status().workers):
+            raise ScenthoundError("no worker on this machine has been heard from within its lease time")
     return 0
 
 

@@ -1,5 +1,6 @@
 """The closing summary: why the crawl ended, what failed, and what to run next."""
 
+import os
 import shlex
 
 import msgspec
@@ -16,21 +17,24 @@ SHOWN = 5
 
 
 class Summary(msgspec.Struct):
+    """Its figures are the run's, over all workers and all earlier starts."""
+
     folder: str
     name: str | None
     run: str
     finished: bool
     reason: str
     seconds: float
-    requested: int  # these figures are the run's, over all workers and all earlier starts
-    stored: int
-    relevant: int
-    queued: int
-    outcomes: dict[str, int]
-    counters: dict[str, float]
-    blocked: dict[str, str]
-    notes: list[str]
-    next: dict[str, str]
+    budget: int = 0
+    requested: int = 0
+    stored: int = 0
+    relevant: int = 0
+    queued: int = 0
+    outcomes: dict[str, int] = {}
+    counters: dict[str, float] = {}
+    blocked: dict[str, str] = {}
+    notes: list[str] = []
+    next: dict[str, str] = {}
     failure: str = ""
 
     def lines(self) -> list[str]:
@@ -60,18 +64,14 @@ def summarise(crawl: Crawl, frontier: Frontier, before: Status, seconds: float, 
     status, blocked = frontier.status(), frontier.blocked()
     progress = status.progress
     finished, reason = _ending(crawl, frontier, status, interrupted)
-    if progress.run != crawl.run:
-        return Summary(crawl.options.out, crawl.options.name, crawl.run, True, reason, seconds, 0, 0, 0,
-                       progress.queued, {}, {}, {}, [], {})  # fmt: skip
     if finished and before.progress.drained and before.progress.finished == progress.finished:
         reason = f"there was nothing to do, as {reason}"
-    summary = Summary(
-        folder=crawl.options.out,
-        name=crawl.options.name,
-        run=crawl.run,
-        finished=finished,
-        reason=reason,
-        seconds=round(seconds, 2),
+    summary = Summary(crawl.options.out, crawl.options.name, crawl.run, finished, reason, round(seconds, 2))
+    if progress.run != crawl.run:
+        return summary
+    return msgspec.structs.replace(
+        summary,
+        budget=progress.budget,
         requested=progress.spent,
         stored=sum(status.outcomes.get(outcome, 0) for outcome in PAGES),
         relevant=int(status.counters.get("relevant", 0)),
@@ -80,11 +80,8 @@ def summarise(crawl: Crawl, frontier: Frontier, before: Status, seconds: float, 
         counters=status.counters,
         blocked=blocked,
         notes=[line for mode in modes_for(crawl.options) for line in mode.summary(crawl, status)],
-        next={},
         failure=_failure(crawl, status, blocked, finished),
     )
-    summary.next = _next_steps(crawl, status, summary)
-    return summary
 
 
 def _ending(crawl: Crawl, frontier: Frontier, status: Status, interrupted: bool) -> tuple[bool, str]:
@@ -127,19 +124,20 @@ def _cause(crawl: Crawl, blocked: dict[str, str]) -> str:
     return cause
 
 
-def _next_steps(crawl: Crawl, status: Status, summary: Summary) -> dict[str, str]:
-    out, progress, steps = shlex.quote(crawl.options.out), status.progress, {}
+def next_steps(crawl: Crawl, summary: Summary, can_go_on: bool) -> dict[str, str]:
     if summary.failure:
         return {}
-    if not summary.finished:
+    program = os.environ.get("SCENTHOUND_PROGRAM", "scenthound")
+    options, out, steps = crawl.options, shlex.quote(crawl.options.out), {}
+    if can_go_on and not summary.finished:
         steps["the same command"] = "resumes"
-    elif progress.queued and crawl.options.run == "crawl":
-        steps[f"scenthound crawl --out {out} --max-pages {2 * progress.budget}"] = "fetch more"
-    if crawl.options.study:
-        steps[f"scenthound analyze {out}"] = "how similarity decays"
-    elif not crawl.options.contexts_only:
-        steps[f"scenthound export {out} --corpus"] = "the relevant pages, as JSON Lines"
-    steps[f"scenthound serve {out}"] = "browse and search"
-    if any(status.outcomes.get(outcome) for outcome in FAILURES):
-        steps[f"scenthound status {out}"] = "what failed"
+    elif can_go_on and summary.queued and summary.requested >= summary.budget and options.run == "crawl":
+        steps[f"{program} crawl --out {out} --max-pages {2 * summary.budget}"] = "fetch more"
+    if options.study:
+        steps[f"{program} analyze {out}"] = "how similarity decays"
+    elif not options.contexts_only:
+        steps[f"{program} export {out} --corpus"] = "the relevant pages, as JSON Lines"
+    steps[f"{program} serve {out}"] = "browse and search"
+    if any(summary.outcomes.get(outcome) for outcome in FAILURES):
+        steps[f"{program} status {out}"] = "what failed"
     return steps

@@ -40,6 +40,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         "relevance",
         "similarity",
         "copy_of",
+        "visits",
     )
     shown = [(name.replace("_", " "), facts[name]) for name in names if facts.get(name) not in (None, "")]
     shown += [("flags", ", ".join(facts["flags"]))] if facts.get("flags") else []

@@ -9,6 +9,7 @@ from scenthound.frontier.contract import Frontier
 from scenthound.options import options_from
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Link, Record
+from scenthound.signals.popularity import url_counts
 from scenthound.store.catalogue import Catalogue
 from scenthound.web.urls import link_to
 from scenthound.worker.attach import open_frontier
@@ -29,7 +30,8 @@ def explain(folders: list[str], url: str, redis: str | None = None) -> dict[str,
         facts |= _outcome(skipped[0] or Outcome.OUT_OF_SCOPE)
     elif skipped:
         facts |= _outcome(Outcome.DROPPED)
-    facts["evidence"] = []
+    visits = url_counts(folder, link.key)
+    facts |= {"evidence": [], "visits": str(visits) if visits else None}
     try:
         with closing(open_frontier(folder, redis)) as frontier:
             queued = _from_frontier(frontier, link)

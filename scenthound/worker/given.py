@@ -69,7 +69,7 @@ def parse_now(text: str) -> float:
 
 
 def _converted(raw: Mapping[str, object]) -> dict[str, Any]:
-    given = {}
+    given: dict[str, Any] = {}
     for spelling, value in raw.items():
         name = spelling.replace("-", "_")
         if name not in OPTIONS:

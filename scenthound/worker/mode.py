@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 #: Hooks are called in this order.
 MODES = [
+    "scenthound.nightly.revisits.Revisits",
     "scenthound.nightly.mode.Nightly",
     "scenthound.nightly.sitemaps.Sitemaps",
     "scenthound.contexts.gathering.ContextsOnly",

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from scenthound.frontier.contract import Frontier, State, Status
+from scenthound.frontier.contract import Frontier, Rescore, State, Status
 from scenthound.outcomes import GAINS
 from scenthound.signals.popularity import import_logs, load_popularity, popular_links
 from scenthound.store.segments import segment_names
@@ -41,8 +41,11 @@ def prime(crawl: Crawl, frontier: Frontier, plan: Plan, folder_id: str, wanted: 
             crawl.notices.append(f"rebuilt the frontier from the {known:,} URLs in {crawl.folder.path}")
     frontier.write(met, b"")
     frontier.add(scorer.seed_entries(plan.seeds, again=alone and _came_to_nothing(frontier.status())))
-    if (options.logs or is_stranger) and not options.study:
-        frontier.add(scorer.unlinked_entries(popular_links(crawl.folder, 10 * options.max_pages)))
+    if (options.logs or is_stranger or "weights" in wanted.changed) and not options.study:
+        popular = scorer.unlinked_entries(popular_links(crawl.folder, 10 * options.max_pages))
+        if frontier.add(popular) < len(popular) and options.order == "site-score":
+            # The ranker knows only the URLs that a link led to.
+            frontier.rescore([Rescore(entry.key, entry.host, entry.score) for entry in popular])
     if alone:
         for host, reason in frontier.blocked().items():
             if reason != BY_USER and not still_asked_to_wait(reason):

@@ -1,9 +1,6 @@
 """One worker: the state that the Scrapy components share, and the steps that they call."""
 
 import asyncio
-import os
-import re
-import socket
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -22,6 +19,7 @@ from scenthound.web.guard import Guard
 from scenthound.worker.batching import Batcher
 from scenthound.worker.crawl import Crawl
 from scenthound.worker.fetch import Fetch
+from scenthound.worker.identity import new_id
 from scenthound.worker.mode import modes_for
 from scenthound.worker.persistence import persistent
 from scenthound.worker.plan import Plan, add_seed_page, read_plan
@@ -40,8 +38,7 @@ class Worker:
         """Setting `dismissed`, from any thread, stops it cleanly."""
         self.dismissed = dismissed or threading.Event()
         self.crawl, self.options, self.folder = crawl, crawl.options, crawl.folder
-        machine = re.sub(r"[^A-Za-z0-9]+", "_", socket.gethostname())[:24]
-        self.id = f"{machine}-{os.getpid()}-{os.urandom(3).hex()}"
+        self.id = new_id()
         self.pump = Pump(self)
         #: Only for the frontier's thread. On the event loop, go through `call`.
         self.frontier = persistent(crawl.connect(), lambda: self.pump.stopping)

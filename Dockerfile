@@ -1,0 +1,17 @@
+FROM python:3.11-slim AS build
+RUN python -m venv /opt/scenthound
+COPY requirements.txt /source/
+RUN /opt/scenthound/bin/pip install --no-cache-dir -r /source/requirements.txt
+COPY . /source
+# --build-arg EXTRAS=[semantic] adds what --semantic needs.
+ARG EXTRAS=
+RUN /opt/scenthound/bin/pip install --no-cache-dir -c /source/requirements-dev.txt "/source${EXTRAS}"
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --create-home scenthound && install -d -o scenthound /data
+COPY --from=build /opt/scenthound /opt/scenthound
+ENV PATH=/opt/scenthound/bin:$PATH PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /data
+ENTRYPOINT ["scenthound"]
+CMD ["--help"]
