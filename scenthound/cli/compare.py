@@ -240,7 +240,7 @@ def _lines(comparison: Comparison) -> list[str]:
         "",
     ]
     if any(row.missing for row in rows):
-        lines.append("Missing: URLs that it wanted and the stored crawl lacks. Live results may differ.")
+        lines.append("Missing: wanted URLs that the stored crawl lacks. Live results may differ.")
     if comparison.estimate:
         lines.append(
             "The estimate favours orderings that go by the topic's words; --labels FILE measures it."

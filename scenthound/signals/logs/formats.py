@@ -186,7 +186,7 @@ def _request(line: str) -> tuple[str, str]:
 
 
 def _percent(escape: re.Match[str]) -> str:
-    return "%" + (escape[1] or f"{ord(escape[2]):X}")
+    return "%" + (escape[1] or f"{ord(escape[2]):x}").upper()
 
 
 @lru_cache(maxsize=4096)

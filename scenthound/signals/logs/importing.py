@@ -143,9 +143,11 @@ class Import:
                 number += self._skim(block[:end], reader)
                 trace.extend(block[old - start : end])
                 block = block[end:]
+                if not block:
+                    continue
             if not block.endswith("\n") and readable and not _is_whole(block.strip(), reader):
                 break  # the server is still writing this line
-            lines = block.removesuffix("\n").split("\n") if block else []
+            lines = block.removesuffix("\n").split("\n")
             hits, unreadable = self._count(lines, reader, trace)
             readable = readable or hits > 0
             first_unreadable = first_unreadable or (unreadable and number + unreadable)
