@@ -52,6 +52,8 @@ def analyze(
     relevant_sets = Judged(pages, options.min_relevance) if labelled is None else Labelled(pages, labelled)
     analysis = measure(pages, keys, _limits(options, max_depth), relevant_sets)
     analysis.notes[:0] = warnings
+    if not sources:
+        analysis.unfetched += len({key for key in map(pages.graph.resolve, keys) if key not in pages.graph})
     if not analysis.points:
         return analysis
     if flaw := _flaw(options, analysis):

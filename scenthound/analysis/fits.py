@@ -9,7 +9,7 @@ from scipy.optimize import least_squares
 from scipy.stats import norm, pearsonr
 
 from scenthound.analysis.curves import CRITICAL_LIKELIHOOD, Floats, likelihood_curve, similarity_curve
-from scenthound.analysis.results import Correlation, Difference, LikelihoodFit, SimilarityFit
+from scenthound.analysis.results import Correlation, Difference, FloorFit, LikelihoodFit, SimilarityFit
 
 SIGNIFICANCE = 0.05
 # Parameters are fitted as logarithms, which keeps them positive, within this bound either way.
@@ -38,14 +38,38 @@ def fit_similarity(deltas: Sequence[float], sigmas: Sequence[float], noise: floa
     return SimilarityFit(*_fit(curve, deltas, sigmas, [(1, 1), (2, 0.3), (0.2, 2)]))
 
 
-def fit_likelihood(deltas: Sequence[float], likelihoods: Sequence[float]) -> LikelihoodFit:
+def fit_floor(deltas: Sequence[float], sigmas: Sequence[float]) -> FloorFit:
+    """For similarity that sinks below the noise level, where the paper's curve cannot follow it."""
+
+    def curve(delta: Floats, parameters: Floats) -> Floats:
+        return similarity_curve(delta, parameters[2], parameters[0], parameters[1])
+
+    lowest = max(min(sigmas, default=0), 1e-3)
+    return FloorFit(*_fit(curve, deltas, sigmas, [(1, 1, lowest), (2, 0.3, lowest), (0.2, 2, lowest)]))
+
+
+def spreads_by_depth(depths: Sequence[int], values: Sequence[float]) -> list[float]:
+    """For each value, the standard deviation of those at its depth."""
+    at, y = np.array(depths), np.array(values)
+    spreads = {depth: float(y[at == depth].std()) for depth in set(depths)}
+    if min(spreads.values()) < 1e-9:
+        raise NoFigureError("the points at one depth do not vary")
+    return [spreads[depth] for depth in depths]
+
+
+def fit_likelihood(
+    deltas: Sequence[float], likelihoods: Sequence[float], spreads: Sequence[float] | None = None
+) -> LikelihoodFit:
+    """With `spreads`, each point's residual is divided by its own."""
+
     def curve(delta: Floats, parameters: Floats) -> Floats:
         return likelihood_curve(delta, *parameters)
 
     nearest = [value for delta, value in zip(deltas, likelihoods, strict=True) if delta < 1.5]
     height = max(sum(nearest) / max(len(nearest), 1) - 1, 0.1)
     shapes = [(1, 1), (0.3, 2), (0.005, 5), (3, 0.5)]
-    return LikelihoodFit(*_fit(curve, deltas, likelihoods, [(height * math.exp(a), a, b) for a, b in shapes]))
+    starts = [(height * math.exp(a4), a4, a5) for a4, a5 in shapes]
+    return LikelihoodFit(*_fit(curve, deltas, likelihoods, starts, spreads))
 
 
 def critical_distance(fit: LikelihoodFit) -> float:
@@ -78,6 +102,7 @@ def _fit(
     deltas: Sequence[float],
     values: Sequence[float],
     starts: Sequence[Sequence[float]],
+    spreads: Sequence[float] | None = None,
 ) -> list[float]:
     """Least squares from several starts: each parameter, followed by its asymptotic standard error."""
     x, y, size = np.array(deltas, dtype=float), np.array(values, dtype=float), len(starts[0])
@@ -85,10 +110,11 @@ def _fit(
         raise NoFigureError(f"it takes {size + 2} points, not {len(x)}")
     if len(set(x.round(6))) < size:
         raise NoFigureError(f"it takes points at {size} different distances")
+    scale = np.array(spreads or 1.0)
     with np.errstate(all="ignore"):
         attempts = [
             least_squares(
-                lambda logarithms: curve(x, np.exp(logarithms)) - y,
+                lambda logarithms: (curve(x, np.exp(logarithms)) - y) / scale,
                 np.clip(np.log(start), 1 - _LOG_BOUND, _LOG_BOUND - 1),
                 bounds=(-_LOG_BOUND, _LOG_BOUND),
                 jac="3-point",
@@ -103,7 +129,7 @@ def _fit(
     _, strengths, directions = np.linalg.svd(best.jac, full_matrices=False)
     # A parameter that runs off, or that the curve no longer depends on, is wherever the search left it.
     ran_off = np.abs(best.x).max() > _LOG_BOUND - 1
-    if not best.success or ran_off or strengths[-1] < 1e-5 * np.linalg.norm(y) or not strengths[-1]:
+    if not best.success or ran_off or strengths[-1] < 1e-5 * np.linalg.norm(y / scale) or not strengths[-1]:
         raise NoFigureError("least squares does not converge, as the points do not have the curve's shape")
     variance = 2 * best.cost / (len(x) - size)
     parameters = np.exp(best.x)

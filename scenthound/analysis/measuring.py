@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import groupby
 from statistics import fmean, stdev
 from typing import NamedTuple, TypeVar
@@ -17,6 +18,7 @@ from scenthound.analysis.results import (
     Analysis,
     Correlation,
     Domain,
+    FloorFit,
     Level,
     Point,
     RandomCrawler,
@@ -56,7 +58,7 @@ def measure(
     domain_points: defaultdict[str, list[Point]] = defaultdict(list)
     first_levels: list[list[int]] = []
     reached: set[int] = set()
-    unfetched = {key for key in map(pages.graph.resolve, source_keys) if key not in pages.graph}
+    unfetched: set[int] = set()
     for source in sources:
         distances = near.distances(source.key)
         members = _members(pages, source, distances)
@@ -76,6 +78,7 @@ def measure(
         notes, "noise level", lambda: _noise(reweighter, sources, first_levels)
     ) or (None, None)
     correlation, fit = _similarity_figures(points, noise, notes)
+    floor_fit = None if fit or noise is None else _floor_fit(points, noise, notes)
     domains = [_domain(name, found, noise) for name, found in domain_points.items() if found]
     domains.sort(key=lambda domain: (-len(domain.points), domain.domain))
     if points and not domains:
@@ -93,6 +96,7 @@ def measure(
         noise_error=noise_error,
         correlation=correlation,
         fit=fit,
+        floor_fit=floor_fit,
         domains=domains,
         differences=fits.differences({domain.domain: domain.fit for domain in domains if domain.fit}),
         relevance=relevance,
@@ -188,6 +192,17 @@ def _similarity_figures(
     return correlation, _attempt(notes, "fit", lambda: fits.fit_similarity(deltas, sigmas, noise))
 
 
+def _floor_fit(points: Sequence[Point], noise: float, notes: list[str]) -> FloorFit | None:
+    sunk = [level.depth for level in _levels(points) if level.sigma <= noise]
+    if not sunk:
+        return None
+    notes.append(
+        f"At depth {sunk[0]} similarity is below the noise level, where the paper's curve cannot go."
+    )
+    deltas, sigmas = [point.delta for point in points], [point.sigma for point in points]
+    return _attempt(notes, "fit with a free floor", lambda: fits.fit_floor(deltas, sigmas))
+
+
 def _domain(name: str, points: list[Point], noise: float | None) -> Domain:
     notes: list[str] = []
     return Domain(name, points, *_similarity_figures(points, noise, notes), notes)
@@ -197,7 +212,6 @@ def _levels(points: Sequence[Point]) -> list[Level]:
     levels = []
     for depth, group in groupby(sorted(points, key=lambda point: point.depth), key=lambda point: point.depth):
         found = list(group)
-        likelihoods = [point.likelihood for point in found if point.likelihood is not None]
         levels.append(
             Level(
                 depth,
@@ -205,10 +219,17 @@ def _levels(points: Sequence[Point]) -> list[Level]:
                 pages=fmean(point.pages for point in found),
                 delta=fmean(point.delta for point in found),
                 sigma=fmean(point.sigma for point in found),
-                likelihood=fmean(likelihoods) if likelihoods else None,
+                relevant_share=_mean(point.relevant_share for point in found),
+                generality=_mean(point.generality for point in found),
+                likelihood=_mean(point.likelihood for point in found),
             )
         )
     return levels
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
 
 
 def _relevance(points: Sequence[Point], estimate: bool, notes: list[str]) -> Relevance | None:
@@ -233,11 +254,24 @@ def _relevance(points: Sequence[Point], estimate: bool, notes: list[str]) -> Rel
     likelihoods = [point.likelihood for point in points if point.likelihood is not None]
     correlation = _attempt(notes, "correlation for lambda", lambda: fits.correlate(deltas, likelihoods))
     fit = _attempt(notes, "fit for lambda", lambda: fits.fit_likelihood(deltas, likelihoods))
+    weighted_fit = None
+    if fit is None:
+        depths = [point.depth for point in points if point.likelihood is not None]
+        with suppress(fits.NoFigureError):
+            weighted_fit = fits.fit_likelihood(
+                deltas, likelihoods, fits.spreads_by_depth(depths, likelihoods)
+            )
+            notes.append(
+                "The weighted fit for lambda counts a point less the more its depth's points scatter."
+            )
+    curve = fit or weighted_fit
     return Relevance(
         estimate=estimate,
         correlation=correlation,
         fit=fit,
-        critical_distance=fit and _attempt(notes, "critical distance", lambda: fits.critical_distance(fit)),
+        weighted_fit=weighted_fit,
+        critical_distance=curve
+        and _attempt(notes, "critical distance", lambda: fits.critical_distance(curve)),
         # Pooled over the sources. One binomial at their mean G has the wider tail, so the test is cautious.
         p_above_chance=float(binom.sf(hits - 1, drawn, by_chance / drawn)),
         hit_rate=fmean(crawler.hit_rate for crawler in crawlers),

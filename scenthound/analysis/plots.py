@@ -68,11 +68,15 @@ def decay_plot(analysis: Analysis) -> Figure | None:
     if not analysis.points:
         return None
     figure, axes = _similarity_axes(analysis.points)
-    _scatter(axes, [(point.delta, point.sigma) for point in analysis.points], BLUE, "Source and depth")
+    _scatter(axes, [(point.delta, point.sigma) for point in analysis.points], BLUE, "Points")
     if analysis.noise is not None:
         if fit := analysis.fit:
             x = _span(axes)
             axes.plot(x, similarity_curve(x, analysis.noise, fit.a1, fit.a2), color=ORANGE, label="Fit")
+        if free := analysis.floor_fit:
+            x = _span(axes)
+            y = similarity_curve(x, free.floor, free.a1, free.a2)
+            axes.plot(x, y, color=ORANGE, label="Fit with a free floor")
         axes.axhline(analysis.noise, color=GREY, linestyle="--", linewidth=1.2, label="Noise level")
     return _with_legend(figure)
 
@@ -116,7 +120,8 @@ def likelihood_plot(analysis: Analysis) -> Figure | None:
     if analysis.relevance is None:
         return None
     points = [(point.delta, point.likelihood) for point in analysis.points if point.likelihood is not None]
-    fit, critical = analysis.relevance.fit, analysis.relevance.critical_distance
+    weighted, critical = analysis.relevance.weighted_fit, analysis.relevance.critical_distance
+    fit = analysis.relevance.fit or weighted
     figure, axes = _axes(DELTA, "Likelihood factor λ" + " (estimate)" * analysis.relevance.estimate)
     farthest = max(delta for delta, _ in points)
     highest = max(CRITICAL_LIKELIHOOD, *(likelihood for _, likelihood in points))
@@ -126,10 +131,15 @@ def likelihood_plot(analysis: Analysis) -> Figure | None:
         axes.yaxis.set_minor_formatter(NullFormatter())
     axes.set_xlim(0.5, max(farthest, min(critical or 0, 2 * farthest)) + 0.25)
     axes.set_ylim(0, highest * (1.5 if highest > 10 else 1.1))
-    _scatter(axes, points, BLUE, "Source and depth")
+    _scatter(axes, points, BLUE, "Points")
     if fit:
         x = _span(axes)
-        axes.plot(x, likelihood_curve(x, fit.a3, fit.a4, fit.a5), color=ORANGE, label="Fit")
+        axes.plot(
+            x,
+            likelihood_curve(x, fit.a3, fit.a4, fit.a5),
+            color=ORANGE,
+            label="Weighted fit" if weighted else "Fit",
+        )
     axes.axhline(1, color=GREY, linestyle="--", linewidth=1.2, label="Chance")
     if critical and 0.5 < critical <= 2 * farthest:
         axes.axvline(critical, color=GREEN, linestyle=":", linewidth=1.6, label="Critical")

@@ -19,7 +19,7 @@ from scenthound.store.catalogue import Catalogue
 from scenthound.text.terms import surface_words
 from scenthound.text.tfidf import unit
 
-TOP_SITES = 20
+TOP_SITES = 15
 TOP_TERMS = 30
 #: The terms are those of this many of the most relevant pages.
 PAGES_FOR_TERMS = 100

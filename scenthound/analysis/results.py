@@ -27,6 +27,8 @@ class Level(Struct):
     pages: float
     delta: float
     sigma: float
+    relevant_share: float | None = field(default=None, name="R")
+    generality: float | None = field(default=None, name="G")
     likelihood: float | None = field(default=None, name="lambda")
 
 
@@ -43,6 +45,13 @@ class SimilarityFit(Struct):
     a1_error: float
     a2: float
     a2_error: float
+
+
+class FloorFit(SimilarityFit):
+    """The same curve, with a fitted floor in place of the noise level."""
+
+    floor: float
+    floor_error: float
 
 
 class LikelihoodFit(Struct):
@@ -83,7 +92,8 @@ class Relevance(Struct):
     estimate: bool  # the topic's judgments stood in for labels
     correlation: Correlation | None
     fit: LikelihoodFit | None
-    critical_distance: float | None
+    weighted_fit: LikelihoodFit | None  # tried only where the paper's fit fails
+    critical_distance: float | None  # by either fit
     p_above_chance: float  # of so many relevant pages at one link, if links were drawn at random
     hit_rate: float  # the mean over `random_crawlers`
     gain: float  # likewise
@@ -109,6 +119,7 @@ class Analysis(Struct, kw_only=True):
     noise_error: float | None
     correlation: Correlation | None
     fit: SimilarityFit | None
+    floor_fit: FloorFit | None  # tried only where the paper's fit fails
     domains: list[Domain]
     differences: list[Difference]
     relevance: Relevance | None

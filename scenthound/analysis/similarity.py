@@ -18,28 +18,33 @@ class Reweighter:
     def mean_similarity(self, sources: Sequence[int], members: Sequence[int]) -> NDArray[np.float64]:
         """For each source, the mean of its cosines to the members, with the members' weights (eq. 3 to 5)."""
         pages, queries = self._counts[np.asarray(members)], self._counts[np.asarray(sources)]
-        terms = pages.indices.astype(np.intp)
-        # The last write to a term's place wins, which singles out one of its occurrences without sorting.
-        places = np.arange(len(terms))
+        if pages.nnz < self._counts.shape[1]:
+            pages, queries = self._narrow(pages, queries)
+        pages_with_term = np.bincount(pages.indices, minlength=pages.shape[1])
+        idf = 1 + np.log(len(members) / np.maximum(pages_with_term, 1))
+        # The mean of the cosines is one product with the mean of the members' unit vectors.
+        centroid = (1 / _lengths(pages, idf)) @ pages * idf / len(members)
+        cosines: NDArray[np.float64] = queries @ (centroid * idf) / _lengths(queries, idf)
+        return np.minimum(cosines, 1.0)
+
+    def _narrow(self, pages: csr_array, queries: csr_array) -> tuple[csr_array, csr_array]:
+        """The same rows, with a column for each term of the pages and one for all other terms."""
+        terms, places = pages.indices, np.arange(pages.nnz)
+        # Whichever write to a term's place wins, it singles out one occurrence without sorting.
         self._columns[terms] = places
         distinct = terms[self._columns[terms] == places]
         self._columns[distinct] = np.arange(1, len(distinct) + 1)
-        page_columns, query_columns = self._columns[terms], self._columns[queries.indices]
+        pages, queries = (
+            csr_array(
+                (rows.data, self._columns[rows.indices], rows.indptr), (rows.shape[0], len(distinct) + 1)
+            )
+            for rows in (pages, queries)
+        )
         self._columns[distinct] = 0
-
-        pages_with_term = np.bincount(page_columns)
-        pages_with_term[0] = 1
-        idf = 1 + np.log(len(members) / pages_with_term)
-        page_weights, page_lengths = _weigh(pages, page_columns, idf)
-        query_weights, query_lengths = _weigh(queries, query_columns, idf)
-        centroid = (1 / page_lengths) @ page_weights / len(members)
-        return np.minimum(np.asarray(query_weights @ centroid / query_lengths, dtype=np.float64), 1.0)
+        return pages, queries
 
 
-def _weigh(
-    rows: csr_array, columns: NDArray[np.intp], idf: NDArray[np.float64]
-) -> tuple[csr_array, NDArray[np.float64]]:
-    """The rows' weights and their lengths. No row is empty."""
-    weights = rows.data * idf[columns]
-    lengths = np.sqrt(np.add.reduceat(weights * weights, rows.indptr[:-1]))
-    return csr_array((weights, columns, rows.indptr), shape=(rows.shape[0], len(idf))), lengths
+def _lengths(rows: csr_array, idf: NDArray[np.float64]) -> NDArray[np.float64]:
+    # Not `rows.power(2)`, which would first add up a query's entries in the column for other terms.
+    squares = csr_array((np.square(rows.data, dtype=np.float64), rows.indices, rows.indptr), rows.shape)
+    return np.asarray(np.sqrt(squares @ (idf * idf)), dtype=np.float64)

@@ -7,7 +7,6 @@ source keeps its own limits although a URL is fetched only once.
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -15,12 +14,11 @@ import msgspec
 
 from scenthound.analysis.distances import PAPER_LIMITS, links_of
 from scenthound.analysis.levels import Levels, Note, save_unreachable
-from scenthound.frontier.contract import Entry, Status
+from scenthound.frontier.contract import Entry
 from scenthound.options import Options
 from scenthound.outcomes import Outcome
 from scenthound.records import Kind
 from scenthound.web.urls import link_to
-from scenthound.worker.crawl import Crawl
 from scenthound.worker.fetch import Fetch
 from scenthound.worker.mode import Mode
 from scenthound.worker.plan import read_plan
@@ -43,10 +41,6 @@ class Study(Mode):
     @classmethod
     def applies(cls, options: Options) -> bool:
         return options.study and options.run == "crawl"
-
-    @classmethod
-    def summary(cls, crawl: Crawl, status: Status) -> list[str]:
-        return [f"For the study's figures, run: scenthound analyze {shlex.quote(crawl.options.out)}"]
 
     def review(self, fetch: Fetch) -> None:
         record = fetch.record

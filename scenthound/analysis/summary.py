@@ -15,6 +15,7 @@ from scenthound.store.catalogue import Catalogue
 TOP_PAGES = 20
 EXAMPLES = 5
 HARVEST_POINTS = 300
+ORIGINALS = frozenset({Outcome.STORED, Outcome.CONTEXT_ONLY})
 
 
 class Example(Struct):
@@ -71,9 +72,9 @@ class Summariser:
         threshold = catalogue.manifest.options.min_relevance
         records = sorted(self._records.values(), key=lambda record: record.fetched_at)
         requested = [record for record in records if record.status or record.outcome in FAILURES]
-        pages = [record for record in records if record.outcome in PAGES]
-        originals = [page for page in pages if page.outcome == Outcome.STORED]
-        hits = [record.outcome == Outcome.STORED and record.relevance >= threshold for record in requested]
+        pages = [record for record in records if record.outcome in PAGES or record.outcome in ORIGINALS]
+        originals = [page for page in pages if page.outcome in ORIGINALS]
+        hits = [record.outcome in ORIGINALS and record.relevance >= threshold for record in requested]
         endings = _endings(records)
         return Summary(
             requested=len(requested),
@@ -83,7 +84,7 @@ class Summariser:
             size=sum(page.size for page in pages),
             outcomes={ending.outcome: ending.count for ending in endings},
             failures=[ending for ending in endings if ending.outcome in FAILURES],
-            other_endings=[ending for ending in endings if ending.outcome not in FAILURES | {Outcome.STORED}],
+            other_endings=[ending for ending in endings if ending.outcome not in FAILURES | ORIGINALS],
             not_followed=self._not_followed(),
             harvest=_harvest(hits),
             depths=_depths(originals, threshold),

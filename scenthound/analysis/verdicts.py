@@ -62,7 +62,8 @@ def _general_link_cluster(analysis: Analysis, weak: Verdict) -> Verdict:
         return Verdict(3, claim, "undecided", "there is no lambda beyond one link")
     critical = analysis.relevance.critical_distance
     if critical is not None:
-        reason = f"the fitted lambda falls to {CRITICAL_LIKELIHOOD:g} at {critical:.1f} links"
+        curve = "the weighted fit" if analysis.relevance.weighted_fit else "the fit"
+        reason = f"{curve} for lambda falls to {CRITICAL_LIKELIHOOD:g} at {critical:.1f} links"
         if critical > analysis.levels[-1].depth:
             reason += ", beyond the depths measured"
         return Verdict(3, claim, "supported" if critical > 1 else "not supported", reason)

@@ -48,14 +48,19 @@ def figures(analysis: Analysis) -> list[tuple[str, str]]:
         found.append(("Noise level", with_error(analysis.noise, analysis.noise_error)))
     if fit := analysis.fit:
         found += [("a1", with_error(fit.a1, fit.a1_error)), ("a2", with_error(fit.a2, fit.a2_error))]
+    if free := analysis.floor_fit:
+        found.append(("Fitted floor", with_error(free.floor, free.floor_error)))
+        found.append(("a1, with that floor", with_error(free.a1, free.a1_error)))
+        found.append(("a2, with that floor", with_error(free.a2, free.a2_error)))
     if relevance := analysis.relevance:
         own = [("Lambda and distance", _correlation(relevance.correlation))]
-        if curve := relevance.fit:
-            own.append(("a3", with_error(curve.a3, curve.a3_error)))
-            own.append(("a4", with_error(curve.a4, curve.a4_error)))
-            own.append(("a5", with_error(curve.a5, curve.a5_error)))
+        how = ", weighted" if relevance.weighted_fit else ""
+        if curve := relevance.fit or relevance.weighted_fit:
+            own.append((f"a3{how}", with_error(curve.a3, curve.a3_error)))
+            own.append((f"a4{how}", with_error(curve.a4, curve.a4_error)))
+            own.append((f"a5{how}", with_error(curve.a5, curve.a5_error)))
         if relevance.critical_distance is not None:
-            own.append(("Critical distance", f"{relevance.critical_distance:.2f} links"))
+            own.append((f"Critical distance{how}", f"{relevance.critical_distance:.2f} links"))
         own.append(("Random crawler's hit rate", f"{relevance.hit_rate:.1%}"))
         own.append(("Its gain over chance", f"{relevance.gain:+,.0%}"))
         found += [(f"{name} (estimate)" if relevance.estimate else name, value) for name, value in own]
@@ -68,9 +73,13 @@ def level_table(analysis: Analysis) -> Table:
         cells = f"{level.depth} {level.sources:,} {level.pages:,.0f} {level.delta:.2f} {level.sigma:.4f}"
         table.rows.append(cells.split())
     if analysis.relevance:
-        table.header.append("Lambda (estimate)" if analysis.relevance.estimate else "Lambda")
+        table.header.extend(["R", "G", "Lambda (estimate)" if analysis.relevance.estimate else "Lambda"])
         for row, level in zip(table.rows, analysis.levels, strict=True):
-            row.append(NONE if level.likelihood is None else f"{level.likelihood:,.2f}")
+            known = level.likelihood is not None
+            cells = (
+                f"{level.relevant_share:.3f} {level.generality:.3f} {level.likelihood:,.2f}" if known else ""
+            )
+            row.extend(cells.split() or [NONE] * 3)
     return table
 
 

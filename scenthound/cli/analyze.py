@@ -39,8 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import msgspec
-
+    from scenthound.cli.printing import print_json, print_lines
     from scenthound.store.catalogue import Catalogue
 
     with Catalogue(arguments.folders) as catalogue:
@@ -48,9 +47,9 @@ def run(arguments: argparse.Namespace) -> int:
 
         analysis = analyze(catalogue, arguments.sources, arguments.labels, arguments.max_depth)
     if arguments.json:
-        print(msgspec.json.format(msgspec.json.encode(analysis)).decode())
+        print_json(analysis)
     else:
-        print("\n\n".join(filter(None, map("\n".join, _blocks(analysis)))))
+        print_lines("\n\n".join(filter(None, map("\n".join, _blocks(analysis)))).split("\n"))
     return 0
 
 
@@ -61,7 +60,7 @@ def _blocks(analysis: Analysis) -> Iterator[list[str]]:
     if analysis.points:
         levels = wording.level_table(analysis)
         yield _columns([levels.header, *levels.rows])
-    yield [f"{name:<38}{value}" for name, value in wording.figures(analysis)]
+    yield [f"{name:<42}{value}" for name, value in wording.figures(analysis)]
     if analysis.domains:
         domains = wording.domain_table(analysis)
         yield _columns([domains.header, *domains.rows]) + wording.domain_findings(analysis)

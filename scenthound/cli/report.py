@@ -1,7 +1,6 @@
 """`scenthound report`: a crawl's report as one HTML file, and its plots beside it."""
 
 import argparse
-import json
 from pathlib import Path
 
 from scenthound.cli.analyze import add_analysis_arguments
@@ -23,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from scenthound.cli.printing import print_json
     from scenthound.store.catalogue import Catalogue
 
     out: Path = arguments.out or Path(arguments.folders[0])
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             path.unlink(missing_ok=True)  # an earlier report's plot would pass for this one's
     if arguments.json:
-        print(json.dumps({"report": str(out), "plots": saved}, indent=2))
+        print_json({"report": str(out), "plots": saved})
     else:
         print(f"Wrote {out}" + (f", and its plots to {folder}" if saved else ""))
     return 0

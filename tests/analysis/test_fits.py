@@ -34,6 +34,25 @@ def test_the_lambda_fit_recovers_known_parameters(truth):
     assert (fit.a3, fit.a4, fit.a5) == pytest.approx(truth, rel=0.05)
 
 
+def test_a_floor_below_the_noise_level_is_recovered_where_the_papers_fit_fails():
+    rng = np.random.default_rng(3)
+    x = deltas(rng)
+    y = 0.02 + 0.98 * np.exp(-2 * x**1.1) + rng.normal(0, 0.002, len(x))
+    with pytest.raises(fits.NoFigureError):
+        fits.fit_similarity(x, y, 0.06)
+    fit = fits.fit_floor(x, y)
+    assert (fit.floor, fit.a1, fit.a2) == pytest.approx((0.02, 2, 1.1), rel=0.05)
+
+
+def test_weights_tighten_the_fit_where_near_points_scatter_far_more():
+    rng = np.random.default_rng(4)
+    x = deltas(rng)
+    y = (1 + 25 * np.exp(-0.5 * x**2)) * rng.gamma(9, 1 / 9, len(x))
+    weighted = fits.fit_likelihood(x, y, fits.spreads_by_depth([1] * 100 + [2] * 100 + [3] * 100, y))
+    assert abs(weighted.a5 - 2) < 3 * weighted.a5_error
+    assert weighted.a5_error < fits.fit_likelihood(x, y).a5_error / 1.5
+
+
 def test_the_papers_parameters_give_its_critical_distance():
     distance = fits.critical_distance(LikelihoodFit(1000, 0, 0.002, 0, 5.5, 0))
     assert 4 < distance < 5

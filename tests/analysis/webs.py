@@ -9,6 +9,8 @@ from scenthound.analysis.pages import Pages
 from scenthound.analysis.relevant_sets import Labelled
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
+from scenthound.store.folder import Folder, Manifest
+from scenthound.store.segments import SegmentWriter
 from scenthound.web.urls import link_to
 
 
@@ -45,3 +47,27 @@ def ring(domain, size, reach, seed=0):
         links = " ".join(f"{domain}/{target}" for target in rng.sample(sorted(targets), len(targets)))
         records.append(record(f"{domain}/{place}", " ".join(words), links))
     return records
+
+
+def save(path, records, seeds, worker="worker", **settings):
+    """A crawl's folder with these records."""
+    folder = Folder(path)
+    folder.path.mkdir(parents=True, exist_ok=True)
+    folder.save_manifest(Manifest("id", 0.0, seeds=[url(name) for name in seeds.split()], settings=settings))
+    writer = SegmentWriter(folder, worker, "Test/1")
+    for page in records:
+        writer.append(page)
+    writer.close()
+    return folder.path
+
+
+def three_domains(path):
+    """A complete breadth-first crawl whose .com pages link farther afield than the others."""
+    records = ring("edu", 150, 8) + ring("org", 150, 14) + ring("com", 150, 40)
+    for place, page in enumerate(records):
+        page.relevance, page.depth, page.source_similarity = 0.9 * (place % 150 < 30), place % 3, 0.3
+    seeds = " ".join(f"{domain}/{n}" for domain in ("edu", "org", "com") for n in range(0, 150, 10))
+    folder = save(path, records, seeds, order="bfs", topic="rings")
+    labels = "".join(f"{page.url},{place // 10}\n" for place, page in enumerate(records))
+    (folder / "labels.csv").write_text("url,label\n" + labels)
+    return folder
