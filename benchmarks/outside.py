@@ -8,12 +8,12 @@ import argparse
 import gzip
 import json
 import re
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import webencodings
 
+from scenthound.signals.logs.formats import Reader
 from scenthound.web.charsets import decode
 from scenthound.web.robots import Rules
 from scenthound.web.sitemaps import read_listing
@@ -100,11 +100,42 @@ def count_entries(body):
     return sum(1 for _ in root.iter("{*}url", "{*}sitemap", "{*}item", "{*}entry"))
 
 
+def logs(folder):
+    score = Score("Access logs, with every line read")
+    for path in data_files(*sorted(folder.glob("logs-*"))):
+        reader = Reader()
+        lines = [line for line in path.read_text("utf-8").splitlines() if line.strip()]
+        unread = []
+        for line in lines:
+            if line.startswith("#"):
+                reader.directive(line)
+            elif reader.hit(line) is None:
+                unread.append(line)
+        score.check(not unread, f"{path.name}: {len(unread)} of {len(lines)} lines, such as {unread[:1]}")
+    return [score]
+
+
+def other_robots(folder):
+    """These files come without answers, so each is only held to its own plainest rule."""
+    score = Score("robots.txt, other files")
+    for path in data_files(folder / "cc-robots"):
+        body = path.read_bytes()
+        text = decode(body, "text/plain")[0]
+        first = re.search(r"(?im)^user-?agent ?:? *([\w*-]+).*\s+dis+al+ow ?:? *(/[\w/.-]*)\s", text)
+        rules = Rules(body, first[1].replace("*", "anyone") if first else "anyone")
+        refuses = first is None or not rules.allows(f"http://example.com{first[2]}")
+        listed = set(re.findall(r"(?im)^sitemap ?: *(\S+)", text))
+        score.check(refuses and set(rules.sitemaps) == listed, path.name)
+    return [score]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    scores = [score for check in (urls, robots, charsets, sitemaps) for score in check(folder)]
+    scores = [
+        score for check in (urls, robots, other_robots, charsets, sitemaps, logs) for score in check(folder)
+    ]
     print("| Cases | Right | Of |\n|---|---|---|")
     for score in scores:
         print(f"| {score.name} | {score.cases - len(score.misses)} | {score.cases} |")
@@ -114,4 +145,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

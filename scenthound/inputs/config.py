@@ -25,6 +25,8 @@ def _hint(text: str, message: str) -> str:
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
     if re.search("[“”„‘’]", line):
         return '; use straight quotation marks (")'
+    if line.startswith("```"):
+        return "; remove the lines of backticks"
     if "\xa0" in line:
         return "; the line holds a no-break space"
     if "\\" in line:

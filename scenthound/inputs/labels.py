@@ -28,6 +28,7 @@ def read_labels(path: str | Path) -> dict[int, set[str]]:
         raise UsageError(f"{path} must have a column of URLs and a column of labels")
     column = _label_column(table, path)
     labels: dict[int, set[str]] = {}
+    spellings: dict[str, str] = {}  # "Cats" and "cats." are the label that was first written "cats"
     unread: list[tuple[Row, ValueError]] = []
     for row in table.rows:
         try:
@@ -45,8 +46,8 @@ def read_labels(path: str | Path) -> dict[int, set[str]]:
                 f"put quotation marks around a cell that holds {table.delimiter!r}"
             )
         found = labels.setdefault(key, set())
-        if label := " ".join(unicodedata.normalize("NFC", row.cell(column)).split()):
-            found.add(label)
+        if label := " ".join(unicodedata.normalize("NFKC", row.cell(column)).split()):
+            found.add(spellings.setdefault(label.casefold().rstrip("."), label))
     for row, cause in unread:
         if "/" in row.cell(table.url_column) and row.cell(column):
             raise UsageError(f"{path}, line {row.line}: {cause}")

@@ -28,7 +28,7 @@ def read(tmp_path_factory):
     "rows",
     [
         "url,label|@a,café|@a,big cats|@b,café",
-        "@a,café|@a#top,big cats|@b?utm_source=x,café|@c,",
+        "@a,café|@a#top,big cats|@b?utm_source=x,Café.|@c,",
         "Labels of May|;;|Label ;Checked;URL|café;yes;@a|big cats;no;@a|café;;@b|;;|Total;3;",
         "Seite\tThema|@a\t café |@a\tbig\xa0cats|Seite\tThema|@b\tcafé",
         "@a café|@a   big cats|@b café",

@@ -1,0 +1,53 @@
+import json
+import secrets
+from datetime import date, timedelta
+
+from scenthound.web.traps import EMPTY_DATES
+from tests.support.commands import crawl, scenthound
+from tests.support.servers import html
+from tests.web.crawls import page
+
+
+def answer(handler):
+    path = handler.path
+    if path.startswith("/calendar"):
+        month = date.fromisoformat(f"{path[-7:]}-15")
+        links = [f"/calendar?month={month + timedelta(days):%Y-%m}" for days in (-30, 30)]
+        return html(f"{month:%B %Y}", "Nothing is planned for this month.", links)
+    if path.startswith("/list"):
+        number = int(path.partition("=")[2])
+        return html(f"Page {number}", f"Page {number} of 30", [f"/list?page={min(30, number + 1)}"])
+    if path.startswith("/shop"):
+        fresh = [f"/shop;jsessionid={secrets.token_hex(8)}", f"/shop/cart?sid={secrets.token_hex(16)}"]
+        return page("cart" if "cart" in path else "shop", *fresh)
+    if path.startswith("/deep/"):
+        return page(f"deep{len(path)}", "more/")
+    return page(f"query{len(path)}", f"{path}&x=1") if path.startswith("/q?") else html("", "", [])
+
+
+def trapped_site(site):
+    starts = ["/calendar?month=2024-05", "/list?page=1", "/shop", "/deep/", "/q?x=1"]
+    return site({"/": page("home", *starts), "*": answer})
+
+
+def test_traps_are_capped_and_reported_beside_a_real_list(site, tmp_path, backend):
+    server = trapped_site(site)
+    done = crawl(tmp_path / "out", server.url(), "--workers", 2, *backend)
+
+    def requested(start):
+        return [path for path in server.requested() if path.startswith(start)]
+
+    assert len(requested("/list?")) == 30
+    assert EMPTY_DATES <= len(requested("/calendar?")) <= EMPTY_DATES + 4
+    assert len(requested("/shop")) == 2
+    assert requested("/deep/")[-1] == "/deep/more/more/"
+    assert requested("/q?")[-1] == "/q?x=1&x=1&x=1"
+    assert "calendar (" in done.stdout + done.stderr
+    why = scenthound("why", tmp_path / "out", server.url("/deep/more/more/more/"), "--json")
+    assert json.loads(why.stdout)["outcome"] == "trap"
+
+
+def test_traps_can_be_switched_off(site, tmp_path):
+    server = trapped_site(site)
+    crawl(tmp_path / "out", server.url("/deep/"), "--without", "traps", "--max-pages", 8)
+    assert "/deep/" + "more/" * 7 in server.requested()
