@@ -45,14 +45,17 @@ class RedisFrontier:
     # The crawl and its runs
 
     def open(self, crawl_id: str | None = None) -> str | None:
-        found, stored_format, memory = self._scripts.run("open", crawl_id)
+        while (reply := self._scripts.run("open", crawl_id)) is None:
+            self._scripts.run("destroy", False)
+        found, stored_format, memory = reply
         server = self._scripts.server
         if stored_format > FORMAT:
             raise ScenthoundError(f"the crawl in {server} was made by a newer Scenthound: upgrade to join it")
         policy = re.search(rb"maxmemory_policy:(allkeys-\w+)", memory)
         if policy and b"\nmaxmemory:0\r" not in memory:
             logger.warning(
-                "%s evicts keys when it is full (%s), which would lose URLs: set maxmemory-policy to noeviction",
+                "%s evicts keys when it is full (%s), which would lose URLs: "
+                "set its maxmemory-policy to noeviction",
                 server,
                 policy[1].decode(),
             )
@@ -63,7 +66,9 @@ class RedisFrontier:
         self._scripts.close()
 
     def destroy(self) -> None:
-        self._scripts.run("destroy")
+        more = self._scripts.run("destroy", True)
+        while more:
+            more = self._scripts.run("destroy", False)
 
     def begin_run(self, run: str, budget: int) -> bool:
         budget = min(budget, MAX_COUNT)

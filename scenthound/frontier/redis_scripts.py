@@ -21,7 +21,7 @@ from scenthound.frontier.arguments import slices, token_stem
 from scenthound.frontier.contract import FrontierLostError, FrontierUnavailableError
 from scenthound.frontier.redis_server import ERRORS, Client, client_maker, describe, explain
 
-_LIBRARY = ("keys", "packed", "crawl", "hosts", "entries", "leases", "frame")
+_LIBRARY = ("keys", "crawl", "map", "order", "hosts", "entries", "leases", "frame")
 
 
 class Step(Protocol):

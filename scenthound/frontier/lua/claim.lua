@@ -1,5 +1,5 @@
 -- For each pair of name and value, store the value if it is the first. Replies with the first for each.
-local claims = Packed.new(key.claims, 8, 32, true)
+local claims = Map.new('claims', 8)
 
 return transition(function(offers)
   local firsts = {}

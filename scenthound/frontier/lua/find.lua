@@ -3,5 +3,5 @@ return report(function(url_key)
   local entry, lease = queued_entry(url_key), lease_of(url_key)
   if entry then return {'queued', to_wire(with_host(entry))} end
   if lease then return {'leased', to_wire(with_host(lease.entry))} end
-  return finished:has(url_key) and {'finished', false}
+  return urls:get(url_key) == FINISHED and {'finished', false}
 end)

@@ -19,7 +19,7 @@ local function catch_up()
 end
 
 local function lend(url_key, worker, token, ttl)
-  local entry = dequeue(url_key)
+  local entry = dequeue(queued_entry(url_key))
   local host = entry.host
   if not is(entry, IS_FREE + IS_CHARGED) then
     set(entry, IS_CHARGED, true)
@@ -35,10 +35,10 @@ return transition(function(worker, limit, ttl, floor)
   keep_worker_alive(worker, ttl)
   local leases, work = {}, catch_up()
   while #leases < math.min(limit, work) and crawl.state == 'running' do
-    local first = ready:from('')()
+    local priority, url_key = indexed_at(key.ready, '0')
     local least = crawl.spent < crawl.budget and floor or math.max(floor, ABOVE_URGENT)
-    if not first or number_at(first, 1) < least then break end
-    leases[#leases + 1] = lend(first:sub(9, 16), worker, ARGV[4] .. #leases, ttl)
+    if not priority or priority < least then break end
+    leases[#leases + 1] = lend(url_key, worker, ARGV[4] .. #leases, ttl)
   end
   local due = call('ZRANGE', key.waiting, '0', '0', 'WITHSCORES')[2]
   return {leases, due and exact(math.max(0, due - now)) or false, progress(), #leases == work}

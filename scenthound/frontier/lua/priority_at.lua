@@ -31,11 +31,30 @@ local function pop()
   return top
 end
 
-local function first_entries(index, counts)
-  local items, passed = index:from(''), 0
+-- Reads ahead in growing batches: most sources are asked once or twice, and a few a thousand times.
+local function reading_ahead(read)
+  local batch, used, size = {}, 0, 1
   return function()
-    for item in items do
-      if counts(item:sub(17)) then return number_at(item, 1), item:sub(17) end
+    if used == #batch then
+      size = math.min(4 * size, 256)
+      batch, used = read(batch, size), 0
+      if not batch[1] then return nil end
+    end
+    used = used + 1
+    return batch[used]
+  end
+end
+
+local function first_entries(index, counts)
+  local position, passed = 0, 0
+  local next_field = reading_ahead(function(_, size)
+    position = position + size
+    return call('ZRANGE', index, position - size, position - 1, 'WITHSCORES')
+  end)
+  return function()
+    for member in next_field do
+      local priority, id = -tonumber(next_field()), member:sub(9)
+      if counts(id) then return priority, id end
       passed = passed + 1
       if passed >= MOST_PASSED then return nil end
     end
@@ -43,17 +62,17 @@ local function first_entries(index, counts)
 end
 
 local function later_entries(id)
-  local items = order:from(id)
-  items()
+  local next_item = reading_ahead(function(last, size) return order.following(id, last[#last] or id, size) end)
+  next_item()
   return function()
-    local item = items()
-    if item and item:sub(1, 4) == id then return priority_of(host_with_id(id), item) end
+    local item = next_item()
+    return item and priority_of(host_with_id(id), item)
   end
 end
 
 return report(function(rank, horizon)
-  push(first_entries(ready, function() return true end))
-  push(first_entries(held, function(id)
+  push(first_entries(key.ready, function() return true end))
+  push(first_entries(key.held, function(id)
     local due = call('ZSCORE', key.waiting, id)
     return not due or tonumber(due) <= now + horizon
   end))

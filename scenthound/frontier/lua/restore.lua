@@ -2,10 +2,11 @@
 return transition(function(url_keys, spent, outcomes)
   for at = 1, #url_keys, 8 do
     local url_key = url_keys:sub(at, at + 7)
-    if call('HEXISTS', key.leases, url_key) == 0 then
-      local entry = dequeue(url_key)
-      if entry then forget_payload(entry) end
-      if finished:put(url_key) then crawl.finished = crawl.finished + 1 end
+    local known, entry = urls:get(url_key), queued_entry(url_key)
+    if entry then forget_payload(dequeue(entry)) end
+    if entry or not known then
+      urls:put(url_key, FINISHED)
+      if not (entry and is(entry, AGAIN)) then crawl.finished = crawl.finished + 1 end
     end
   end
   crawl.spent = math.max(crawl.spent, spent)

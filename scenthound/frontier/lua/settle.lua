@@ -18,7 +18,7 @@ local function settle(merge, url_key, token, outcome, contact, refund, retry, bl
     crawl.spent, host.pages = crawl.spent - 1, host.pages - 1
   end
   if outcome then
-    finished:put(url_key)
+    urls:put(url_key, FINISHED)
     forget_payload(entry)
     crawl.finished = crawl.finished + 1
     call('HINCRBY', key.outcomes, outcome, '1')

@@ -15,9 +15,10 @@ return transition(function(capacity)
   end
   local dropped = 0
   while dropped < math.min(excess, STEP) do
-    local last = lowest:last('')
-    if not last or number_at(last, 1) > ABOVE_ORDINARY then break end
-    local entry = dequeue(last:sub(9, 16))
+    local priority, url_key = indexed_at(key.lowest, '-1')
+    if not priority or priority > ABOVE_ORDINARY then break end
+    local entry = dequeue(queued_entry(url_key))
+    urls:put(url_key, is(entry, AGAIN) and FINISHED)
     forget_payload(entry)
     place(entry.host)
     dropped = dropped + 1

@@ -1,12 +1,14 @@
 -- Entries, queued and leased.
 
-local entries = Packed.new(key.entries, 8, 32, true)
-local finished = Packed.new(key.finished, 8, 160)
+local urls = Map.new('urls', 8)
+local FINISHED, LEASED = '', '\0'  -- any other value is a queued entry
+local sources, source_ids = Map.new('sources', 4), Map.new('source_ids', 8)
 
 -- How an entry travels to and from the client: redis_wire.py has the other side.
 local WIRE = '>c8ddi4c8BBI4I4I4'
 
--- An entry's flags. A stored URL leaves out its scheme and host where they can be put back.
+-- An entry's flags. AGAIN is stored only if the URL was finished, and dropping it then leaves it so.
+-- A stored URL leaves out its scheme and host where they can be put back.
 local IS_URGENT, IS_FREE, AGAIN, IS_CHARGED, HAS_PAYLOAD, HTTPS, HTTP = 1, 2, 4, 8, 16, 32, 64
 local band, bor = bit.band, bit.bor
 
@@ -16,6 +18,17 @@ end
 
 local function set(entry, flag, on)
   entry.flags = on and bor(entry.flags, flag) or band(entry.flags, bit.bnot(flag))
+end
+
+local function source_number(source)
+  local id = source_ids:get(source)
+  if not id then
+    crawl.sources = crawl.sources + 1
+    id = struct.pack('>I4', crawl.sources)
+    source_ids:put(source, id)
+    sources:put(id, source)
+  end
+  return (struct.unpack('>I4', id))
 end
 
 local function pack_entry(e)
@@ -41,8 +54,8 @@ local function with_host(entry)
 end
 
 local function queued_entry(url_key)
-  local packed = entries:get(url_key)
-  return packed and unpack_entry(url_key, packed)
+  local packed = urls:get(url_key)
+  return packed and #packed > #LEASED and unpack_entry(url_key, packed)
 end
 
 local function to_wire(e)
@@ -50,7 +63,8 @@ local function to_wire(e)
   local url = is(e, HTTPS) and 'https://' .. name .. e.url or is(e, HTTP) and 'http://' .. name .. e.url or e.url
   local payload = is(e, HAS_PAYLOAD) and call('HGET', key.payloads, e.key) or ''
   local flags = band(e.flags, IS_URGENT + IS_FREE)
-  return struct.pack(WIRE, e.key, e.score, e.state, e.depth, e.source, e.kind, flags, #name, #url, #payload)
+  local source = sources:get(struct.pack('>I4', e.source))
+  return struct.pack(WIRE, e.key, e.score, e.state, e.depth, source, e.kind, flags, #name, #url, #payload)
     .. name .. url .. payload
 end
 
@@ -60,24 +74,21 @@ local function order_item(entry)
 end
 
 local function enqueue(entry)
-  entries:put(entry.key, pack_entry(entry))
-  order:put(order_item(entry))
+  urls:put(entry.key, pack_entry(entry))
+  order.insert(order_item(entry))
   count_queued(entry.host, 1, is(entry, IS_FREE + IS_CHARGED) and 1 or 0)
   if is(entry, IS_CHARGED) then call('ZADD', key.charged, crawl.run_number, entry.key) end
 end
 
 local function leave_order(entry)
-  order:remove(order_item(entry))
+  order.remove(order_item(entry))
   count_queued(entry.host, -1, is(entry, IS_FREE + IS_CHARGED) and -1 or 0)
 end
 
--- Takes a queued entry out of the queue, and returns it.
-local function dequeue(url_key)
-  local packed = entries:remove(url_key)
-  if not packed then return nil end
-  local entry = with_host(unpack_entry(url_key, packed))
-  leave_order(entry)
-  if is(entry, IS_CHARGED) then call('ZREM', key.charged, url_key) end
+-- Takes a queued entry out of the queue. The caller says in `urls` what became of it.
+local function dequeue(entry)
+  leave_order(with_host(entry))
+  if is(entry, IS_CHARGED) then call('ZREM', key.charged, entry.key) end
   return entry
 end
 
@@ -91,10 +102,10 @@ local function revise(entry, score, flags)
   if score ~= entry.score or flags ~= entry.flags then
     leave_order(entry)
     entry.score, entry.flags = score, flags
-    order:put(order_item(entry))
+    order.insert(order_item(entry))
     count_queued(entry.host, 1, is(entry, IS_FREE + IS_CHARGED) and 1 or 0)
   end
-  entries:put(entry.key, pack_entry(entry))
+  urls:put(entry.key, pack_entry(entry))
 end
 
 local function merge_into(entry, merge, score, state, depth, source, flags, payload)
@@ -111,7 +122,7 @@ local function merge_into(entry, merge, score, state, depth, source, flags, payl
     flags = flags + HAS_PAYLOAD
   end
   if score == entry.score and state == entry.state and depth >= entry.depth and flags == entry.flags then return end
-  if depth < entry.depth then entry.depth, entry.source = depth, source end
+  if depth < entry.depth then entry.depth, entry.source = depth, source_number(source) end
   entry.state = state
   revise(entry, score, flags)
 end
@@ -131,16 +142,17 @@ local function offer(wire, merge)
     local url_at = host_at + host_size
     at = url_at + url_size + payload_size
     local payload = wire:sub(at - payload_size, at - 1)
-    local entry = queued_entry(url_key)
-    if entry then
-      merge_into(entry, merge, score, state, depth, source, flags, payload)
-    elseif (band(flags, AGAIN) ~= 0 or not finished:has(url_key)) and call('HEXISTS', key.leases, url_key) == 0 then
+    local known = urls:get(url_key)
+    if known and #known > #LEASED then
+      merge_into(unpack_entry(url_key, known), merge, score, state, depth, source, flags, payload)
+    elseif not known or known == FINISHED and band(flags, AGAIN) ~= 0 then
       local name = wire:sub(host_at, url_at - 1)
-      entry = {
-        key = url_key, host = host_named(name, true), flags = band(flags, IS_URGENT + IS_FREE), score = score,
-        state = state, depth = depth, source = source, url = wire:sub(url_at, url_at + url_size - 1),
-        kind = kind, tries = 0, crashes = 0,
+      local entry = {
+        key = url_key, host = host_named(name, true), flags = flags, score = score, state = state, depth = depth,
+        source = source_number(source), url = wire:sub(url_at, url_at + url_size - 1), kind = kind, tries = 0,
+        crashes = 0,
       }
+      set(entry, AGAIN, known)
       if not shorten(entry, HTTPS, 'https://' .. name) then shorten(entry, HTTP, 'http://' .. name) end
       if payload ~= '' then
         call('HSET', key.payloads, url_key, payload)
@@ -157,7 +169,7 @@ end
 local function forget_charges(limit)
   local stale = call('ZRANGEBYSCORE', key.charged, '-inf', crawl.run_number - 1, 'LIMIT', '0', limit)
   for _, url_key in ipairs(stale) do
-    local entry = dequeue(url_key)
+    local entry = dequeue(queued_entry(url_key))
     set(entry, IS_CHARGED, false)
     enqueue(entry)
   end

@@ -35,7 +35,6 @@ local function transition(body, even_when_full)
   if even_when_full then call('HDEL', key.crawl, '') else call('HSETNX', key.crawl, 'id', crawl.id) end
   local reply = body(arguments()) or false
   save_hosts()
-  Packed.save()
   save_crawl()
   if ARGV[3] then call('HSET', key.receipts, ARGV[3], cmsgpack.pack(ARGV[4], reply)) end
   return reply

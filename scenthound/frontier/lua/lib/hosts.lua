@@ -4,12 +4,7 @@
 local URGENT, FREE = 1e9, 2e9
 local ABOVE_ORDINARY, ABOVE_URGENT = 5e8, 15e8
 
-local order = Packed.new(key.order, 20, 64)
-local ready = Packed.new(key.ready, 20, 48)
-local held = Packed.new(key.held, 20, 48)
-local lowest = Packed.new(key.lowest, 20, 48)
-local hosts = Packed.new(key.hosts, 4, 24, true)
-local host_ids = Packed.new(key.host_ids, 8, 96, true)
+local hosts, host_ids = Map.new('hosts', 4), Map.new('host_ids', 8)
 
 -- Flips a number's bits so that its bytes sort the highest first. Flipping twice gives it back.
 local function flip(bytes, at)
@@ -52,17 +47,17 @@ local function host_named(name, create)
   if host then return host end
   local digest = redis.sha1hex(name)
   local hash = struct.pack('>I4I4', tonumber(digest:sub(1, 8), 16), tonumber(digest:sub(9, 16), 16))
-  local number = host_ids:get(hash)
-  if number then
-    host = host_with_id(struct.pack('>I4', number))
+  local id = host_ids:get(hash)
+  if id then
+    host = host_with_id(id)
   elseif create then
     crawl.hosts = crawl.hosts + 1
-    host_ids:put(hash, crawl.hosts)
     host = {
       id = struct.pack('>I4', crawl.hosts), name = name, queued = 0, queued_free = 0, leased = 0,
       run_number = crawl.run_number, pages = 0, answered = false, failures = 0, latency = 0, crawl_delay = 0,
       due = 0, boost = 0, blocked = '', state = false, best = false, worst = false,
     }
+    host_ids:put(hash, host.id)
     hosts_by_id[host.id] = host
     changed_hosts[host] = 'unplaced'
   end
@@ -109,30 +104,36 @@ local function priority_of(host, item)
   return rank < ABOVE_ORDINARY and rank + host.boost or rank
 end
 
-local function standing(host, item)
-  return descending(priority_of(host, item)) .. item:sub(13)
+-- Put a host into an index by one of its items, or take it out if there is none. Returns the item's URL key.
+local function index_by(host, item, index, old_index, old_key)
+  local url_key = item and item:sub(13)
+  if old_key and (old_key ~= url_key or old_index ~= index) then call('ZREM', old_index, old_key .. host.id) end
+  if item then call('ZADD', index, -priority_of(host, item), url_key .. host.id) end
+  return url_key
 end
 
-local function move(host, old_index, old, new_index, new)
-  if old_index == new_index and old == new then return end
-  if old then old_index:remove(old .. host.id) end
-  if new then new_index:put(new .. host.id) end
+-- The priority and the URL key at a position of an index.
+local function indexed_at(index, position)
+  local member, score = unpack(call('ZRANGE', index, position, position, 'WITHSCORES'))
+  if member then return -tonumber(score), member:sub(1, 8) end
 end
+
+local INDEX_FOR = {ready = key.ready, waiting = key.held, busy = key.held}
 
 -- Derive the host's state, and bring the indexes into line with it.
 local function place(host)
   local state = host.queued > 0 and host.blocked == ''
     and (host.leased >= slots(host) and 'busy' or host.due > now and 'waiting' or 'ready')
-  local best = state and standing(host, order:from(host.id)())
-  local worst = host.queued > 0 and crawl.trimmed == 1 and standing(host, order:last(host.id))
-  move(host, host.state == 'ready' and ready or held, host.best, state == 'ready' and ready or held, best)
-  move(host, lowest, host.worst, lowest, worst)
+  local first = state and order.following(host.id, host.id, '1')[1]
+  local last = host.queued > 0 and crawl.trimmed == 1 and order.last(host.id)
+  host.best = index_by(host, first, INDEX_FOR[state], INDEX_FOR[host.state], host.best)
+  host.worst = index_by(host, last, key.lowest, key.lowest, host.worst)
   if state == 'waiting' then
     call('ZADD', key.waiting, host.due, host.id)
   elseif host.state == 'waiting' then
     call('ZREM', key.waiting, host.id)
   end
-  host.state, host.best, host.worst = state, best, worst
+  host.state = state
   changed_hosts[host] = 'placed'
 end
 

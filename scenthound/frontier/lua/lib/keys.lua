@@ -1,27 +1,28 @@
 -- The keys of a crawl. A script is the files of lib/ followed by one transition.
 --
 -- KEYS[1] is "scenthound:{NAME}:crawl". The others differ in their last word, so all share a cluster slot.
--- A URL's key is 8 bytes, and a host's id 4. "Packed" is a pair of Redis keys: see packed.lua.
+-- A URL's key is 8 bytes, and a host's id 4. A "map" is many small hashes: see map.lua.
 
-local key = {}
+local PREFIX, key = KEYS[1]:sub(1, -6), {}
 for _, name in ipairs({
-  'crawl',     -- hash: the id, the pace, and the run's budget and counts
+  'crawl',     -- hash: the id, the pace, the run's budget and counts, and the sizes of the maps
   'runs',      -- set: every run that ever began
   'outcomes',  -- hash: outcome -> count in this run
   'counters',  -- hash: name -> total in this run
-  'entries',   -- packed: URL key -> queued entry
-  'order',     -- packed: host id, rank, URL key; each host's queue, the best first
+  'urls',      -- map: URL key -> its entry while it is queued, else a mark for leased or finished
+  'order',     -- each host's queue, the best first: see order.lua
   'payloads',  -- hash: URL key -> payload, kept apart because it may be large
   'charged',   -- sorted set: queued URL key -> number of the run that it was charged to
-  'finished',  -- packed: URL key
+  'sources',   -- map: number -> source, since many entries share a source
+  'source_ids',  -- map: source -> number
   'leases',    -- hash: URL key -> lease, with its entry
   'expiries',  -- sorted set: leased URL key -> time
   'holders',   -- sorted set by bytes: worker, a zero byte, leased URL key
-  'host_ids',  -- packed: hash of a host's name -> id
-  'hosts',     -- packed: host id -> host
-  'ready',     -- packed: priority and key of the first entry, host id; hosts that may lend
-  'held',      -- packed: the same for hosts that are waiting or busy
-  'lowest',    -- packed: the same for every host's last entry, once the queue has been trimmed
+  'hosts',     -- map: host id -> host
+  'host_ids',  -- map: hash of a host's name -> id
+  'ready',     -- sorted set: first entry's URL key and host id -> minus its priority; hosts that may lend
+  'held',      -- sorted set: the same for hosts that are waiting or busy
+  'lowest',    -- sorted set: the same for every host's last entry, once the queue has been trimmed
   'waiting',   -- sorted set: host id -> time at which it falls due
   'blocked',   -- sorted set by bytes: host name
   'slowest',   -- sorted set: host name -> latency, for the slowest hundred
@@ -30,11 +31,12 @@ for _, name in ipairs({
   'log',       -- list: the notes that are not trimmed yet
   'shared',    -- hash: name -> data
   'versions',  -- hash: name -> version
-  'claims',    -- packed: name -> first value
-  'tallies',   -- packed: name -> total
+  'claims',    -- map: name -> first value
+  'tallies',   -- map: name -> total
   'receipts',  -- hash: a client's step -> its id and its reply
 }) do
-  key[name] = KEYS[1]:sub(1, -6) .. name
+  key[name] = PREFIX .. name
 end
+local MAPS = {'urls', 'sources', 'source_ids', 'hosts', 'host_ids', 'claims', 'tallies'}
 
 local call = redis.call

@@ -2,6 +2,7 @@
 
 local function start_lease(entry, worker, token, ttl)
   call('HSET', key.leases, entry.key, cmsgpack.pack(token, worker, crawl.run_number, pack_entry(entry)))
+  urls:put(entry.key, LEASED)
   call('ZADD', key.expiries, now + ttl, entry.key)
   call('ZADD', key.holders, '0', worker .. '\0' .. entry.key)
   entry.host.leased, crawl.leased = entry.host.leased + 1, crawl.leased + 1
