@@ -19,8 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import msgspec
-
+    from scenthound.cli.printing import counted, plain, print_json
     from scenthound.store.catalogue import Catalogue
     from scenthound.store.export import read_time
     from scenthound.store.pruning import Pruned, prune
@@ -42,12 +41,12 @@ def run(arguments: argparse.Namespace) -> int:
         pruned = prune(catalogue, kept[0], arguments.dry_run) if kept else Pruned([])
 
     if arguments.json:
-        print(msgspec.json.encode(pruned).decode())
+        print_json(pruned)
     elif pruned.records or pruned.runs:
         print(
-            f"{'Would drop' if arguments.dry_run else 'Dropped'} {pruned.records:,} old records "
-            f"({pruned.bytes / 1e6:,.1f} MB) and {len(pruned.runs):,} old runs. "
-            f"Every page keeps its latest version, and its history from run {kept[0].name} on."
+            f"{'Would drop' if arguments.dry_run else 'Dropped'} {counted(pruned.records, 'old record')} "
+            f"({pruned.bytes / 1e6:,.1f} MB) and {counted(len(pruned.runs), 'old run')}. "
+            f"Every page keeps its latest version, and its history from run {plain(kept[0].name)} on."
         )
     else:
         print("Nothing is old enough to prune.")

@@ -152,7 +152,7 @@ class Sitemaps(Mode):
         for link in (link_to(url) for url, _ in newest):
             if len(unknown) <= self._most_files and frontier.find(link.key, link.host) is None:
                 unknown.append(link)
-        name = xxh3_64_intdigest(f"sitemaps {record.run} {record.host}") >> 1
+        name = xxh3_64_intdigest(f"sitemaps {record.run} {record.host}".encode()) >> 1
         room = max(0, self._most_files - frontier.tally([(name, len(unknown))])[0] + len(unknown))
         # An endless chain of indexes can also hop from host to host.
         depth = record.depth + bool(record.depth)

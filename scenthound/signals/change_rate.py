@@ -75,7 +75,8 @@ def rate_classes(pages: Sequence[Evidence], site: Curve) -> list[int]:
     prior = -0.5 * (np.log(np.array(RATES) / USUAL_RATE) / SITE_SPREAD) ** 2
     others = prior + site - np.log(likelihoods @ scatter.T)
     posterior = np.exp(others - others.max(axis=1, keepdims=True)) @ scatter * likelihoods
-    expected = posterior @ np.array(RATES) / posterior.sum(axis=1)
+    # The best revisit frequency goes with the root of the rate, so that is what is averaged.
+    expected = (posterior @ np.sqrt(RATES) / posterior.sum(axis=1)) ** 2
     return [int(step) for step in np.rint(2 * np.log2(expected / RATES[0]))]
 
 
@@ -110,10 +111,10 @@ def _likelihoods(pages: Sequence[Evidence]) -> Curve:
 
 @cache
 def _scatter() -> Curve:
-    """For each rate of a site, the distribution of its pages' rates. One page in 100 can be anywhere."""
+    """For each rate of a site, the distribution of its pages' rates. None is ruled out."""
     import numpy as np
 
     logs = np.log(RATES)
     density = np.exp(-0.5 * ((logs[None, :] - logs[:, None]) / PAGE_SPREAD) ** 2)
-    scatter: Curve = 0.99 * density / density.sum(axis=1, keepdims=True) + 0.01 / len(RATES)
+    scatter: Curve = 0.9999 * density / density.sum(axis=1, keepdims=True) + 0.0001 / len(RATES)
     return scatter

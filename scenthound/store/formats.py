@@ -65,7 +65,7 @@ def cell(value: object) -> str | float:
 
 def _fitting_json(value: object) -> str:
     """A list loses its last items and a table of weights its lightest, so that the JSON stays whole."""
-    while len(text := msgspec.json.encode(value).decode()) > CELL_LIMIT:
+    while len((text := msgspec.json.encode(value).decode()).encode("utf-16-le")) > 2 * CELL_LIMIT:
         if isinstance(value, list):
             value = value[: len(value) * 3 // 4]
         elif isinstance(value, dict) and all(isinstance(weight, float) for weight in value.values()):

@@ -1,6 +1,9 @@
 """Folders made by hand, without a crawl."""
 
 from collections import Counter
+from typing import NamedTuple
+
+from warcio.archiveiterator import ArchiveIterator
 
 from scenthound.outcomes import Outcome
 from scenthound.records import Exchange, Record
@@ -47,3 +50,22 @@ def write(path, *records):
         writer.append(record, exchange(record))
     writer.close()
     return path
+
+
+class Archived(NamedTuple):
+    kind: str
+    fields: dict
+    content: bytes
+
+
+def archived(path):
+    """Every WARC record of a folder, as warcio reads it. A wrong digest raises."""
+    found = []
+    for archive in sorted(Folder(path).segments.glob("*.warc.gz")):
+        with open(archive, "rb") as file:
+            for entry in ArchiveIterator(file, check_digests="raise"):
+                content = entry.content_stream().read()
+                entry.raw_stream.read()
+                assert entry.digest_checker.passed or entry.rec_type == "revisit"
+                found.append(Archived(entry.rec_type, dict(entry.rec_headers.headers), content))
+    return found
