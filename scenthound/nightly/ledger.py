@@ -10,7 +10,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from typing import NamedTuple
 
@@ -76,13 +76,14 @@ class Ledger:
             with self.catalogue.transaction():
                 self._ensure_tables()
                 visits = self.db.execute(
-                    "SELECT id, key, kind, event FROM visits WHERE id > ? ORDER BY id LIMIT ?",
+                    "SELECT id, key, kind, event "
+                    "FROM (SELECT * FROM visits WHERE id > ? ORDER BY id LIMIT ?) ORDER BY run_began, fetched_at, id",
                     (self.catalogue.fact("night cursor"), _BATCH),
                 ).fetchall()
                 if not visits:
                     return
                 self._take(visits)
-                self.catalogue.set_fact("night cursor", visits[-1][0])
+                self.catalogue.set_fact("night cursor", max(visits)[0])
 
     def best(self, count: int, run: str, now: float, period: float) -> list[Candidate]:
         """The revisits that are worth most, of the pages that `run` has neither visited nor planned."""
@@ -252,7 +253,9 @@ class Ledger:
             classes.append(class_)
         return classes
 
-    def _queue(self, class_: tuple[int, ...], run: str, now: float, period: float) -> Iterator[Candidate]:
+    def _queue(
+        self, class_: tuple[int, ...], run: str, now: float, period: float
+    ) -> Generator[Candidate, None, None]:
         step, weight, discount, announced = class_
         rate, scale = RATES[step], 0.5 ** (weight + discount)
         query = (

@@ -6,6 +6,7 @@ the budget while revisits wait for their hosts. Any worker moves the night on, o
 
 from __future__ import annotations
 
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,16 +14,17 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from scenthound.frontier.contract import FREE, MAX_SCORE, URGENT, Entry, Progress, Status
+from scenthound.errors import ScenthoundError
+from scenthound.frontier.contract import FREE, MAX_SCORE, URGENT, Entry, Merge, Progress, Status
 from scenthound.options import Options
 from scenthound.records import Link
 from scenthound.store.segments import segment_names
 from scenthound.worker.crawl import Crawl
 from scenthound.worker.mode import Mode
-from scenthound.worker.scoring import bounded
 
 if TYPE_CHECKING:
     from scenthound.nightly.planner import Planner
+    from scenthound.store.catalogue import Catalogue
     from scenthound.worker.worker import Worker
 
 NAME, ROLE = "night", "planner"
@@ -38,6 +40,8 @@ PATIENCE = 30.0
 SITEMAP_SECONDS = 600.0
 _LOOK_EVERY = 0.05
 _CHUNK = 1000
+#: The range of scores in one plan: wide against the boosts of hosts.
+_PLAN_SPAN = 100
 
 
 class Phase(msgspec.Struct):
@@ -61,8 +65,8 @@ class Nightly(Mode):
     def summary(cls, crawl: Crawl, status: Status) -> list[str]:
         from scenthound.nightly.summary import summary_lines
 
-        with _planner(crawl) as planner:  # also takes in tonight's visits, so that the next night need not
-            return summary_lines(planner.catalogue, crawl.run, crawl.now(), crawl.options.max_corpus)
+        with _catalogue(crawl) as catalogue:
+            return summary_lines(catalogue, crawl.run, crawl.now(), crawl.options.max_corpus)
 
     def begin(self) -> None:
         worker = self.worker
@@ -164,34 +168,43 @@ class Nightly(Mode):
         return bool(progress.queued) and budget > progress.spent
 
     def _revisit(self, planner: Planner, entries: list[Entry]) -> None:
-        scorer = self.worker.scorer
+        scorer, crawl = self.worker.scorer, self.worker.crawl
         # What a page was once given by its parents is not stored, so it hands on what a seed would.
         state = scorer.ordering.rate_seed(max(1, scorer.seeds)).state
-        for entry in entries:
-            entry.score, entry.state = bounded(entry.score), state
-        self._add(
-            [
-                entry
-                for entry in entries
-                if (entry.depth == 0 and entry.source)
-                or scorer.scope.refusal(Link(entry.url, entry.key, entry.host)) is None
-            ]
-        )
-        planner.planned(entries, self.worker.crawl.run, self.worker.crawl.now())
+        # The best go first, and all before those that an unfinished night has left in the queue.
+        tonight = time.time() / 3600 * _PLAN_SPAN
+        wanted = []
+        for rank, entry in enumerate(entries):
+            entry.score, entry.state = tonight - _PLAN_SPAN * rank / len(entries), state
+            is_seed = entry.depth == 0 and entry.source != 0
+            if is_seed or scorer.scope.refusal(Link(entry.url, entry.key, entry.host)) is None:
+                wanted.append(entry)
+        self._add(wanted)
+        planner.planned(entries, crawl.run, crawl.now())
 
     def _add(self, entries: list[Entry]) -> None:
         for start in range(0, len(entries), _CHUNK):
-            self.worker.frontier.add(entries[start : start + _CHUNK])
+            self.worker.frontier.add(entries[start : start + _CHUNK], Merge.MAX)
+
+
+@contextmanager
+def _catalogue(crawl: Crawl) -> Iterator[Catalogue]:
+    """Imported late, so that a plain crawl pays nothing for it."""
+    from scenthound.store.catalogue import Catalogue
+
+    try:
+        with Catalogue([crawl.folder.path]) as catalogue:
+            yield catalogue
+    except sqlite3.OperationalError as error:
+        raise ScenthoundError(f"cannot keep the catalogue in {crawl.folder.path}: {error}") from error
 
 
 @contextmanager
 def _planner(crawl: Crawl) -> Iterator[Planner]:
-    """Imported late, so that a plain crawl pays nothing for it."""
     from scenthound.nightly.planner import Planner
     from scenthound.signals.popularity import load_popularity
-    from scenthound.store.catalogue import Catalogue
 
-    with Catalogue([crawl.folder.path]) as catalogue:
+    with _catalogue(crawl) as catalogue:
         planner = Planner(catalogue, crawl.options, load_popularity(crawl.folder).urls)
         planner.ledger.update()
         yield planner

@@ -7,13 +7,14 @@ from statistics import median
 from scenthound.frontier.contract import Entry
 from scenthound.nightly.importance import Importance
 from scenthound.nightly.ledger import Ledger
-from scenthound.nightly.revisits import Stored
+from scenthound.nightly.revisits import NAME, SCORE, Stored
 from scenthound.nightly.sitemaps import is_focused
 from scenthound.options import Options
 from scenthound.outcomes import PAGES
 from scenthound.records import Kind, Record
 from scenthound.signals.change_rate import DAY
 from scenthound.store.catalogue import Catalogue
+from scenthound.worker.fetch import pack
 
 #: Entries of sitemaps and feeds that a night reads for each page of its budget, and at the least.
 LISTED_A_PAGE, FEWEST_LISTED = 25, 5000
@@ -54,7 +55,7 @@ class Planner:
         ]
 
     def revisits(self, count: int, run: str, now: float) -> list[Entry]:
-        """The best that the run has not planned yet."""
+        """The best that the run has not planned yet, the best first."""
         best = self.ledger.best(count, run, self._clock(now), self._period(run, now))
         return [self._revisit(page.key) for page in best]
 
@@ -90,11 +91,10 @@ def _entry(record: Record, stored: Stored | None) -> Entry:
         record.key,
         record.host,
         record.url,
-        record.score,
         depth=record.depth,
         source=record.source,
         kind=record.kind,
-        payload=stored.payload() if stored else b"",
+        payload=pack({SCORE: record.score} | ({NAME: stored} if stored else {})),
         urgent=True,
         free=record.kind is Kind.SITEMAP,
         again=True,

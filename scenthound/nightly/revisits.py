@@ -8,10 +8,11 @@ from xxhash import xxh3_64_intdigest
 
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Kind, Record
-from scenthound.worker.fetch import Fetch, pack
+from scenthound.worker.fetch import Fetch
 from scenthound.worker.mode import Mode
 
-NAME = "revisit"
+#: In a payload: the `Stored` version, and the score that the page was first fetched with.
+NAME, SCORE = "revisit", "own score"
 
 
 class Stored(msgspec.Struct, omit_defaults=True):
@@ -39,12 +40,10 @@ class Stored(msgspec.Struct, omit_defaults=True):
             version.relevance,
         )
 
-    def payload(self) -> bytes:
-        return pack({NAME: self})
-
 
 class Revisits(Mode):
     def before_request(self, fetch: Fetch) -> None:
+        _restore_score(fetch)
         if stored := _stored(fetch):
             for name, value in (("If-None-Match", stored.etag), ("If-Modified-Since", stored.last_modified)):
                 if value and value.isascii() and value.isprintable():
@@ -74,6 +73,15 @@ class Revisits(Mode):
             _forget_content(record)
         else:
             record.changed = True
+
+    def review(self, fetch: Fetch) -> None:
+        _restore_score(fetch)  # also where no request was made
+
+
+def _restore_score(fetch: Fetch) -> None:
+    """In the queue, a revisit's score is its place in the plan. The ordering is to see its own."""
+    if SCORE in fetch.payload:
+        fetch.lease.entry.score = fetch.record.score = fetch.payload[SCORE]
 
 
 def _stored(fetch: Fetch) -> Stored | None:

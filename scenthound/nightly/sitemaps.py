@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
 #: A site shows promise with this many relevant pages, if they are a quarter of its pages or more.
 PROMISE = 3
-#: Blogs name another feed, of comments, on every page.
 FEEDS_A_SITE = 2
 #: URLs in one call to the ordering or the frontier, so that neither holds up the rest for long.
 _CHUNK = 1000
@@ -60,6 +59,7 @@ class Sitemaps(Mode):
         self._pages, self._relevant = Counter[str](), Counter[str]()
         self._feeds, self._listed = Counter[str](), Counter[str]()
         self._promising: set[str] = set()
+        self._named: set[int] = set()
         self._offered: set[int] = set()
 
     @classmethod
@@ -110,11 +110,21 @@ class Sitemaps(Mode):
             self._promising.add(host)
             if rules := self.worker.robots.rules(locate(record.url).origin):
                 self._offer(fetch, rules.sitemaps[: self._most_files])
-        if record.metadata and record.metadata.feeds:
-            room = FEEDS_A_SITE if fetch.is_seed else max(0, FEEDS_A_SITE - self._feeds[host])
-            # A night meets other pages than the last one did, and would collect feeds without end.
-            if fetch.is_seed or "revisit" not in fetch.payload:
-                self._feeds[host] += self._offer(fetch, record.metadata.feeds[:room])
+        if record.metadata and self._feeds[host] < FEEDS_A_SITE:
+            feeds = [url for url in record.metadata.feeds[:FEEDS_A_SITE] if self._is_sites_feed(fetch, url)]
+            self._feeds[host] += self._offer(fetch, feeds)
+
+    def _is_sites_feed(self, fetch: Fetch, url: str) -> bool:
+        """Blogs name another feed, of its comments, on every page. The site's own is named on many."""
+        address = resolve(url, fetch.record.url)
+        if address is None:
+            return False
+        link = Link(address.url, address.key, address.host)
+        if link.host != fetch.record.host and self.worker.scorer.scope.refusal(link):
+            return False
+        again = link.key in self._named
+        self._named.add(link.key)
+        return again or fetch.is_seed
 
     def _offer(self, fetch: Fetch, urls: Iterable[str]) -> int:
         count = 0

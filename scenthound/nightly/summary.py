@@ -52,7 +52,7 @@ def summary_lines(catalogue: Catalogue, run: str, now: float, max_corpus: int | 
     lines = [
         f"Run {run}: {night.new:,} new, {night.changed:,} changed, {night.gone:,} gone, "
         f"{night.unchanged:,} unchanged{failed}.",
-        f"Conditional requests saved {_size(night.bytes_saved)}; {_size(night.bytes_received)} were received.",
+        f"{_size(night.bytes_received)} received, {_size(night.bytes_saved)} saved by conditional requests.",
         f"The corpus has {age.pages:,} pages. Their age since the last check is "
         f"{age.mean / 86_400:.1f} days on average, and {age.oldest / 86_400:.1f} at most.",
     ]
@@ -67,8 +67,8 @@ def _size(count: int) -> str:
 
 def corpus_age(catalogue: Catalogue, now: float) -> Age:
     pages, mean, oldest = catalogue.db.execute(
-        f"SELECT count(*), avg(checked_at), min(checked_at) FROM urls WHERE {OUTCOME} = 'stored' "
-        "AND relevance >= ?",
+        f"SELECT count(*), avg(checked_at), min(checked_at) FROM urls "
+        f"WHERE {OUTCOME} = 'stored' AND relevance >= ?",
         (catalogue.selection(corpus=True).least,),
     ).fetchone()
     return Age(pages, max(0, now - mean), max(0, now - oldest)) if pages else Age(0, 0, 0)

@@ -27,6 +27,8 @@ PAGE_SPREAD, SITE_SPREAD = 1.2, 2.0
 USUAL_RATE = 1 / 60
 #: A page that says it was modified just now is more likely to say so at every request.
 _JUST_NOW = 120
+#: Build tools stamp files with 1970 or 1980. Such a page must not go unvisited for decades.
+_OLDEST = 730 * DAY
 
 
 class Sighting(NamedTuple):
@@ -52,7 +54,7 @@ def evidence_of(sightings: Iterable[Sighting]) -> Evidence:
             evidence.days += max(0, at - before) / DAY
         elif modified_at is not None and before < modified_at < at - _JUST_NOW:
             evidence.changes += 1
-            evidence.days += (at - modified_at) / DAY
+            evidence.days += min(_OLDEST, at - modified_at) / DAY
         elif not first:
             evidence.gaps.append(max(_JUST_NOW, at - before) / DAY)
         before = at

@@ -11,7 +11,7 @@ import xxhash
 from scenthound.store.folder import Folder
 
 #: A catalogue of another version is rebuilt, so the tables are no part of the folder's format.
-VERSION = 4
+VERSION = 5
 _WAIT_SECONDS = 600
 
 _TABLES = """
@@ -30,7 +30,7 @@ CREATE INDEX visits_by_run ON visits (run_began);
 CREATE TABLE urls (
     key INTEGER PRIMARY KEY, url TEXT, host TEXT, kind TEXT, sequence INTEGER,
     latest INTEGER, run_began INTEGER, current INTEGER, version INTEGER, altered INTEGER,
-    outcome TEXT, content_hash TEXT, relevance REAL, checked_at REAL, has_toc INTEGER,
+    outcome TEXT, content_hash TEXT, relevance REAL, checked_at REAL, was_read INTEGER,
     copy_of INTEGER, redirects_to INTEGER,
     heir INTEGER DEFAULT 0, flipped INTEGER DEFAULT 0 -- see `heirs`
 );

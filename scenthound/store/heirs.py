@@ -18,15 +18,16 @@ def follow(db: sqlite3.Connection, key: int, current: int, cause: int) -> None:
     (former,) = db.execute("SELECT copy_of FROM urls WHERE key = ?", (key,)).fetchone()
     copy_of, redirects_to = (None, target) if outcome == Outcome.REDIRECT else (target, None)
     db.execute(
-        f"UPDATE urls SET sequence = {_NEXT}, copy_of = ?, redirects_to = ?, heir = 0 WHERE key = ?",
-        (copy_of, redirects_to, key),
+        f"UPDATE urls SET sequence = max({_NEXT}, ?), copy_of = ?, redirects_to = ?, heir = 0 WHERE key = ?",
+        (cause, copy_of, redirects_to, key),
     )
     originals = [key]
     for original in originals:
         sources = db.execute("SELECT key FROM urls WHERE redirects_to = ?", (original,))
         originals += [source for (source,) in sources if source != key]  # only `key` can close a loop
-    for original in {*originals, former, copy_of} - {None}:
-        _choose(db, original, cause)
+    for affected in {*originals, former, copy_of}:
+        if affected is not None:
+            _choose(db, affected, cause)
 
 
 def _choose(db: sqlite3.Connection, original: int, cause: int) -> None:

@@ -46,7 +46,7 @@ class Standing(Struct, gc=False):
     content_hash: str = ""
     relevance: float = 0.0
     checked_at: float = 0.0  # when the version was last known to be current
-    has_toc: bool = False  # while there is no version: `current` is a table of contexts
+    was_read: bool = False  # `current` is a sitemap or a table of contexts, which a failure must not hide
 
     @property
     def live(self) -> bool:
@@ -57,9 +57,8 @@ class Standing(Struct, gc=False):
         if visit.outcome in PAGES:
             return self._take_version(visit)
         if not self.version:
-            # A request that fails must not hide a table of contexts.
-            if not (self.has_toc and visit.outcome in _NO_ANSWER):
-                self.current, self.has_toc = visit.id, visit.outcome == Outcome.CONTEXT_ONLY
+            if not (self.was_read and (visit.outcome in _NO_ANSWER or visit.outcome == Outcome.UNCHANGED)):
+                self.current, self.was_read = visit.id, visit.outcome in (Outcome.CONTEXT_ONLY, Outcome.READ)
             return Event.NONE
         if visit.outcome == Outcome.NOINDEX:
             self.current = self.altered = visit.id

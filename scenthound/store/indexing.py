@@ -1,6 +1,7 @@
 """Brings the catalogue up to date with the segments, at a cost that follows what is new in them."""
 
 import sqlite3
+import time
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -124,8 +125,9 @@ def _add_visit(db: sqlite3.Connection, head: _Head, frame: frames.Frame, segment
         is_seed,
         _refers_to(head, frame),
     )
-    visit_id = db.execute(f"INSERT INTO visits VALUES (NULL, {'?, ' * len(row)} NULL)", row).lastrowid
-    assert visit_id is not None
+    # Ids start from the clock, so that one from before a rebuild never names another visit after it.
+    visit_id = (db.execute("SELECT max(id) FROM visits").fetchone()[0] or time.time_ns() // 1000) + 1
+    db.execute(f"INSERT INTO visits VALUES (?, {'?, ' * len(row)} NULL)", (visit_id, *row))
     visits = [Visit(visit_id, began, *facts)]
 
     known = db.execute(f"SELECT {STANDING} FROM urls WHERE key = ?", (head.key,)).fetchone()
