@@ -1,46 +1,64 @@
-"""Which part of a page is its own, and which is the site's furniture: menus, footers, notices, adverts."""
+"""Which part of a page is its own, and which is the site's furniture: menus, footers, notices, adverts.
+
+An element's tag, role or name only makes it a suspect. What it holds decides, since a restaurant's
+"menu", a bakery's "cookies" and a layout's "sidebar-wrapper" are all content.
+"""
 
 import re
-from enum import Enum
-from functools import lru_cache
+from enum import Enum, auto
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from scenthound.text.flatten import BLANKS
 from scenthound.text.markup import names
 
 _INVISIBLE = "script, style, template, select, textarea, iframe, noembed, title, desc, rp, a.headerlink"
-_SUSPECTS = "nav, footer, aside, header, dialog, button, noscript, [class], [id], [role], [hidden], [style]"
+# Highlighted code has a span with a class for every word, and none is worth a look.
+_SUSPECTS = (
+    "nav, footer, aside, header, dialog, button, noscript, [id], [role], [hidden], [style], "
+    "[class]:not(span), span.ad, span.advert, span.sr-only, span.visually-hidden, span.mw-editsection"
+)
 _MAIN = "main, [role=main]"
-_ROLES = names("navigation banner contentinfo complementary search dialog alertdialog menu menubar toolbar")
 #: Headings and phrases are named after their subject ("cookie-objects"), not after their place.
 _OWN = names("html body main article h1 h2 h3 h4 h5 h6 dl dt dd pre code em strong b i volatile keyword")
-_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_FURNITURE = re.compile(
-    r"""(top|main|site|sub|side|left|right|global|page|sphinx)?
-        (nav|navbar|navigation|navheader|navfooter|navbox|menu|menubar|sidebar|footer|toolbar)
-    | breadcrumbs? | masthead | pagination | pager | editsection | skiplink
-    | cookie(bar|banner|notice|consent|law|bot) | onetrust | didomi | cmp
-    | ads? | adverts? | advertisements? | advertising | adsbygoogle | ad(slot|box|unit|banner) | sponsored
-    | outbrain | taboola""",
-    re.X,
-)
-#: As often a subject as a place, so these go only if they are short or mostly links.
-_DOUBTFUL = names(
-    """cookie cookies consent gdpr header banner related share sharing social newsletter subscribe promo
-    sponsor sponsors popup modal skip widget recommended trending"""
-)
-_STATES = names("has with no without is show hide open layout tag category")  # as in "has-sidebar"
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_NOTICE = re.compile(r"©|\(c\) ?\d{4}|copyright\W+\d{4}|all rights reserved|uses? cookies", re.I)
+_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_STATES = names("has with no without is show hide open layout tag category")  # as in "has-sidebar"
+_PLEA = re.compile(r"accept|agree|consent|privacy|uses? cookies|subscribe|sign up|akzept|acept|verwend", re.I)
+_SMALL_PRINT = re.compile(r"©|\(c\) ?\d{4}|copyright\W+\d{4}|all rights reserved|uses? cookies", re.I)
 _SHORT = 400
-_MAX_WRAPPERS = 30
+_LARGE, _MAX_WRAPPERS = 20_000, 30
 
 
-class _Verdict(Enum):
-    OWN = 0
-    DOUBTFUL = 1
-    LIKELY = 2
-    SURE = 3
+class _Suspect(Enum):
+    """By what it takes to remove one."""
+
+    NAVIGATION = auto()  # nothing more
+    ASIDE = auto()  # that it is not the bulk of the page
+    MENU = auto()  # also that it has a link
+    HEADER = auto()  # also that it has several links and little else
+    LINKS = auto()  # also that it is mostly links
+    NOTICE = auto()  # that it asks for consent or an address
+
+
+_TAGS = {"nav": _Suspect.NAVIGATION, "header": _Suspect.HEADER} | dict.fromkeys(
+    ("footer", "aside", "dialog", "noscript", "button"), _Suspect.ASIDE
+)
+_ROLES = {"navigation": _Suspect.NAVIGATION} | dict.fromkeys(
+    names("banner contentinfo complementary search dialog alertdialog menu menubar toolbar"), _Suspect.ASIDE
+)
+_PLACE = "(top|main|site|sub|side|left|right|global|page|sphinx)?"
+_NAME_PARTS = {
+    _Suspect.NOTICE: r"cookie\w*|consent|gdpr|onetrust|didomi|cmp|newsletter|subscribe|popup|modal",
+    _Suspect.ASIDE: rf"{_PLACE}(sidebar|footer)|ads?|advert(s|isements?|ising)?|ad(slot|box|unit|banner)"
+    "|adsbygoogle|sponsored|outbrain|taboola",
+    _Suspect.MENU: rf"{_PLACE}(nav(bar|igation|header|footer|box|links)?|menu(bar)?|toolbar)|breadcrumbs?"
+    "|masthead|pagination|pager|editsection",
+    _Suspect.HEADER: rf"{_PLACE}header",
+    _Suspect.LINKS: "related|share|sharing|social|skip|recommended|trending|banner|promo|sponsors?",
+}
+_WHOLE_NAMES = names("banner promo sponsor sr-only visually-hidden")
 
 
 def drop_invisible(body: LexborNode) -> None:
@@ -54,145 +72,149 @@ def drop_invisible(body: LexborNode) -> None:
 def main_part(body: LexborNode) -> tuple[LexborNode, bool]:
     """Remove the furniture, and return the element that holds the rest.
 
-    A page with nothing else keeps its largest piece of furniture, and the second value says so.
+    A page with nothing else keeps its largest menu, and the second value says so.
     """
     root = _landmark(body)
-    heading = root.css_first("h1")
-    pieces = _named_pieces(root, heading) + _unnamed_pieces(root, heading)
+    content = _Content(root)
+    pieces = content.named_pieces() + content.unnamed_pieces()
     if not pieces:
         return root, False
-    largest = max(pieces, key=_size)
     for piece in pieces:
         piece.decompose(recursive=False)
     heading = root.css_first("h1")
     bare = _size(root) <= (_size(heading) if heading else 0)
-    if bare and largest.css_first("a[href]"):
-        root.insert_child(largest)
+    if bare and (menus := [piece for piece in pieces if piece.css_first("a[href]")]):
+        root.insert_child(max(menus, key=_size), move=True)
     return root, bare
 
 
 def _landmark(body: LexborNode) -> LexborNode:
     """The element that the page declares as its content, if it holds enough to be believed."""
     root = body
-    for selector, share in ((_MAIN, 0.1), ("article", 0.6)):
+    for selector, share in ((_MAIN, 0.05), ("article", 0.6)):
         found = root.css(selector)
         if 0 < len(found) < 50:
             sizes = [_size(node) for node in found]
+            best, size = found[sizes.index(max(sizes))], max(sizes)
             # Of several articles, one must be the page's; otherwise the page is a list of them.
-            if max(sizes) > 0.75 * sum(sizes) or selector == _MAIN:
-                best = found[sizes.index(max(sizes))]
-                if _prose(best) >= share * _prose(root) and max(sizes):
-                    root = best
+            alone = size > 0.75 * sum(sizes) or selector == _MAIN
+            if size and alone and (size >= share * _size(root) or _prose(best) >= share * _prose(root)):
+                root = best
     return root
 
 
-def _named_pieces(root: LexborNode, heading: LexborNode | None) -> list[LexborNode]:
-    pieces: list[LexborNode] = []
-    settled = {root.mem_id}
-    around_heading = {node.mem_id for node in _ancestors(heading, root)}
-    whole = wrappers = 0
-    for node in root.css(_SUSPECTS):
-        if node.mem_id in settled or (verdict := _judge(node, root)) is _Verdict.OWN:
-            continue
-        if verdict is not _Verdict.SURE:
-            whole = whole or _prose(root)
-            prose = _prose(node)
-            if (
-                (prose > whole / 2 and (prose > _SHORT or node.mem_id in around_heading))
-                or (verdict is _Verdict.DOUBTFUL and prose > max(_SHORT, _size(node) / 2))
-                or (verdict is _Verdict.DOUBTFUL and node.mem_id in around_heading and not _has_links(node))
-            ):
-                # Measuring every level of a deep nest would take quadratic time.
-                if (wrappers := wrappers + (prose > whole / 2)) > _MAX_WRAPPERS:
-                    break
-                continue
-        pieces.append(node)
-        settled.update(inner.mem_id for inner in node.css(_SUSPECTS))
-    return pieces
+class _Content:
+    def __init__(self, root: LexborNode) -> None:
+        self.root = root
+        self.wrappers = 0
+        self.around_heading: dict[int, LexborNode] = {}
+        node = root.css_first("h1")
+        while node and node.mem_id != root.mem_id:
+            self.around_heading[node.mem_id] = node
+            node = node.parent
+
+    @cached_property
+    def prose(self) -> int:
+        return _prose(self.root)
+
+    def named_pieces(self) -> list[LexborNode]:
+        pieces: list[LexborNode] = []
+        settled = {self.root.mem_id}
+        for node in self.root.css(_SUSPECTS):
+            if node.mem_id not in settled and (suspect := _suspect(node)) and self._goes(node, suspect):
+                pieces.append(node)
+                settled.update(inner.mem_id for inner in node.css(_SUSPECTS))
+            if self.wrappers > _MAX_WRAPPERS:  # measuring every level of a deep nest takes quadratic time
+                break
+        return pieces
+
+    def _goes(self, node: LexborNode, suspect: _Suspect) -> bool:
+        headed = node.mem_id in self.around_heading
+        if suspect is _Suspect.NAVIGATION and not headed:
+            return True
+        links = node.css("a[href]")
+        size = _size(node)
+        prose = size - sum(map(_size, links))
+        self.wrappers += size > _LARGE or len(links) > _LARGE / 100
+        if suspect is _Suspect.NOTICE:
+            return not headed and prose < 5 * _SHORT and _PLEA.search(node.text_lexbor()) is not None
+        if (
+            (headed and len(links) < 2)
+            or (suspect is _Suspect.MENU and not links)
+            or (suspect is _Suspect.LINKS and prose > size / 2)
+            or (suspect is _Suspect.HEADER and (len(links) < 2 or prose > _SHORT or self._is_headline(node)))
+        ):
+            return False
+        if headed:
+            return prose <= self.prose / 2
+        return prose <= _SHORT or prose <= self.prose * (0.85 if self.around_heading else 0.5)
+
+    def _is_headline(self, header: LexborNode) -> bool:
+        parent = header.parent
+        return self.root.tag != "body" or (parent is not None and parent.tag in ("article", "section"))
+
+    def unnamed_pieces(self) -> list[LexborNode]:
+        """Rows of links above the first heading, and small print at the very end."""
+        pieces = []
+        for ancestor in self.around_heading.values():
+            node = ancestor.prev
+            while node:
+                if node.is_element_node and len(node.css("a[href]")) > 1 and _prose(node) < _size(node) / 3:
+                    pieces.append(node)
+                node = node.prev
+        node, looked = self.root.last_child, 0
+        while node and looked < 2:
+            if node.is_element_node and (text := node.text_lexbor().strip()):
+                looked += 1
+                small = len(text) < _SHORT / 2 and node.mem_id not in self.around_heading
+                if small and _SMALL_PRINT.search(text) and _size(self.root) > 2 * len(text):
+                    pieces.append(node)
+            node = node.prev
+        return pieces
 
 
-def _judge(node: LexborNode, root: LexborNode) -> _Verdict:
-    tag, attributes = node.tag, node.attributes
-    if tag == "nav" or attributes.get("role") == "navigation":
-        return _Verdict.LIKELY if node.css_first("h1, article") else _Verdict.SURE
-    if "hidden" in attributes or _HIDDEN.search(attributes.get("style") or ""):
-        return _Verdict.LIKELY
-    if attributes.get("role") in _ROLES or tag in ("footer", "dialog", "noscript"):
-        return _Verdict.LIKELY
-    if tag == "button":  # but the questions of an accordion are buttons too
-        return _Verdict.OWN if "aria-expanded" in attributes else _Verdict.LIKELY
+def _suspect(node: LexborNode) -> _Suspect | None:
+    tag, attributes = node.tag or "", node.attributes
+    if "hidden" in attributes or ("style" in attributes and _HIDDEN.search(attributes["style"] or "")):
+        return _Suspect.ASIDE
+    if "role" in attributes and (suspect := _ROLES.get(attributes["role"] or "")):
+        return suspect
     if tag in _OWN:
-        return _Verdict.OWN
-    if tag == "aside":
-        return _Verdict.OWN if "footnote" in (attributes.get("class") or "") else _Verdict.LIKELY
-    verdict = _by_name((attributes.get("class") or "")[:200])
-    if verdict is _Verdict.OWN and attributes.get("id") and tag not in ("section", "a", "span"):
-        verdict = _by_name((attributes["id"] or "")[:200])
-        if verdict is not _Verdict.OWN and _is_section(node):
-            return _Verdict.OWN
-    if verdict is _Verdict.DOUBTFUL or (tag == "header" and verdict is _Verdict.OWN):
-        # Within the content, a header holds the headline.
-        inside = root.tag != "body" or (node.parent and node.parent.tag in ("article", "section"))
-        headline = tag == "header" or node.css_first("h1, h2") is not None or tag in ("tr", "th", "td")
-        return _Verdict.OWN if inside and headline else _Verdict.DOUBTFUL
-    return verdict
-
-
-def _is_section(node: LexborNode) -> bool:
-    return "sect" in (node.attributes.get("class") or "")
+        return None
+    classes = (attributes.get("class") or "")[:200]
+    if tag in _TAGS:  # but the questions of an accordion are buttons, and footnotes can be asides
+        return (
+            None
+            if "footnote" in classes or (tag == "button" and "aria-expanded" in attributes)
+            else _TAGS[tag]
+        )
+    if classes and (suspect := _by_name(classes)):
+        return suspect
+    # The id of a section or an anchor is made from its title.
+    if attributes.get("id") and tag not in ("section", "a", "span") and "sect" not in classes:
+        return _by_name((attributes["id"] or "")[:200])
+    return None
 
 
 @lru_cache(maxsize=8192)
-def _by_name(words: str) -> _Verdict:
-    verdict = _Verdict.OWN
+def _by_name(words: str) -> _Suspect | None:
+    parts = []
     for name in words.split():
-        parts = [part.lower() for part in _PART.findall(name)]
+        if name in _WHOLE_NAMES:
+            return _Suspect.ASIDE
+        own = [part.lower() for part in _PART.findall(name)]
         # Generated names, such as "css-1ad3f", spell words by chance.
-        if len(parts) > 4 or _STATES.intersection(parts) or re.search(r"\d[a-zA-Z]", name):
-            continue
-        if any(map(_FURNITURE.fullmatch, parts)) or name in ("sr-only", "visually-hidden"):
-            return _Verdict.LIKELY
-        if _DOUBTFUL.intersection(parts):
-            verdict = _Verdict.DOUBTFUL
-    return verdict
-
-
-def _unnamed_pieces(root: LexborNode, heading: LexborNode | None) -> list[LexborNode]:
-    """Rows of links above the first heading, and small print at the very end."""
-    pieces = []
-    for ancestor in _ancestors(heading, root):
-        node = ancestor.prev
-        while node:
-            if node.is_element_node and _has_links(node) and _prose(node) < _size(node) / 3:
-                pieces.append(node)
-            node = node.prev
-    node, looked = root.last_child, 0
-    while node and looked < 2:
-        if node.is_element_node and (text := node.text_lexbor()).strip("\0b \t\r\n"):
-            looked += 1
-            if len(text) < _SHORT / 2 and _NOTICE.search(text):
-                pieces.append(node)
-        node = node.prev
-    return pieces
-
-
-def _ancestors(node: LexborNode | None, root: LexborNode) -> list[LexborNode]:
-    """The node and those above it, short of the root."""
-    line = []
-    while node and node.mem_id != root.mem_id:
-        line.append(node)
-        node = node.parent
-    return line
-
-
-def _has_links(node: LexborNode) -> bool:
-    return len(node.css("a[href]")) > 1
+        if len(own) <= 4 and _STATES.isdisjoint(own) and not re.search(r"\d[a-zA-Z]|[a-zA-Z]\d+\D", name):
+            parts += own
+    for suspect, pattern in _NAME_PARTS.items():
+        if any(map(re.compile(pattern).fullmatch, parts)):
+            return suspect
+    return None
 
 
 def _size(node: LexborNode) -> int:
     """How much text there is, less spaces and the marks that `flatten` reads."""
-    text = node.text_lexbor().encode()
-    return len(text.translate(None, b" \t\r\n")) - 2 * text.count(0)
+    return len(node.text_lexbor().encode().translate(None, BLANKS))
 
 
 def _prose(node: LexborNode) -> int:

@@ -63,13 +63,13 @@ class Head:
         keywords = [word for value in self.all(*_KEYWORDS) for word in re.split("[,;，、]", value)]
         return Metadata(
             description=one_line(next(iter(self.all(*_DESCRIPTIONS)), ""), MAX_DESCRIPTION),
-            keywords=short_list(keywords + self.all("<keyword>"), MAX_KEYWORD),
+            keywords=_short_list(keywords + self.all("<keyword>"), MAX_KEYWORD),
             context=one_line(next(iter(self.all("context")), ""), MAX_TITLE),
-            types=short_list(self.all(*_TYPES), MAX_KEYWORD),
+            types=_short_list(self.all(*_TYPES), MAX_KEYWORD),
         )
 
 
-def short_list(items: list[str], length: int) -> list[str]:
+def _short_list(items: list[str], length: int) -> list[str]:
     cleaned = (one_line(item, length) for item in items[: 10 * MAX_ITEMS])
     return list(dict.fromkeys(filter(None, cleaned)))[:MAX_ITEMS]
 
@@ -86,7 +86,7 @@ def read_headers(headers: Mapping[str, str], agent: str) -> Head:
             name, colon, rest = (part.strip() for part in directive.partition(":"))
             if colon and name not in _WITH_VALUE and " " not in name:  # "otherbot: noindex, nofollow"
                 ours, directive = name in (agent, "*", "robots"), rest
-            if ours:
+            if ours and ":" not in directive:
                 head.directives.update(directive.split())
     return head
 

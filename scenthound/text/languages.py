@@ -74,12 +74,12 @@ def detect_language(text: str, declared: str = "") -> str:
     for language in NOT_LATIN.intersection(scores):
         del scores[language]
     best = max(scores, key=scores.__getitem__, default="")
-    if declared and declared not in OWN and (declared not in NOT_LATIN or scores[best] < 8):
+    if declared and declared not in OWN and (declared not in NOT_LATIN or scores[best] < 12):
         return declared  # there is no list to weigh it by, and its neighbours' lists would mislead
-    if declared and scores[best] < 2 * scores[declared] + 4:
+    if declared and scores[best] < 2 * scores[declared] + 6:
         return declared
     # A stray "und" or "et" in a long list of names is no evidence.
-    if scores[best] < max(2, len(words) / 8):
+    if scores[best] < max(3, len(words) / 6):
         return "en" if scores["en"] else ""
     return "en" if scores["en"] >= scores[best] else best
 
@@ -95,10 +95,10 @@ def _by_script(words: list[str]) -> tuple[str, ...]:
 
 
 def _scores(words: list[str], text: str) -> Counter[str]:
-    """Two points for each distinct function word of a language, or one if English text also has it."""
+    """Three points for each distinct function word of a language, or one if English text also has it."""
     scores: Counter[str] = Counter()
     if not text.isascii():
-        scores.update({code: 2 for code, letters in _LETTERS.items() if any(map(text.__contains__, letters))})
+        scores.update({code: 3 for code, letters in _LETTERS.items() if any(map(text.__contains__, letters))})
     for word in dict.fromkeys(words):
         for language, points in _evidence().get(word, ()):
             scores[language] += points
@@ -108,12 +108,12 @@ def _scores(words: list[str], text: str) -> Counter[str]:
 @cache
 def _evidence() -> dict[str, list[tuple[str, int]]]:
     english = """ai ale ben bin car con dan das del den der des die din door dos era est fra hat hay las
-        les los man men met min per plus pod pro sans sea ser sig sin son ten ton van var via von war"""
+        los man men met min per plus pod pro sans sea ser sig sin son ten ton van var via von war"""
     doubtful = stop_words("en") | set(english.split())
     evidence: dict[str, list[tuple[str, int]]] = {}
     for language in OWN:
         for word in stop_words(language):
             weak = language != "en" and word.isascii() and (len(word) < 3 or word in doubtful)
             if len(word) > 1 or not word.isascii():
-                evidence.setdefault(word, []).append((language, 1 if weak else 2))
+                evidence.setdefault(word, []).append((language, 1 if weak else 3))
     return evidence

@@ -1,7 +1,7 @@
 """HTML to a tree, as a browser builds it, within limits that keep the parser's cost linear."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -12,14 +12,19 @@ MAX_DEPTH = 5_000
 MAX_ATTRIBUTES = 2_000  # in one tag
 #: The parser walks the open elements at most tags, and copies unclosed formatting tags into each block.
 _MAX_STEPS, _MAX_COPIED_BYTES = 200_000_000, 100_000_000
-_HARMLESS_TAGS = 1_500  # fewer cannot cost much, however they are nested
+_HARMLESS_LENGTH = 150_000
+_COPY_BYTES = 200  # of an element, beside its attributes
 
 _TAG = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)|(script|style)\b.*?(?:</\1|\Z)|(/?)([a-z][^\s/>]*+)([^>]*+))", re.I | re.S
+    r"""<(?: !--.*?(?:-->|\Z) | (script|style)\b.*?(?:</\1|\Z)
+    | (?P<closing>/?) (?P<name>[a-z][^\s/>]*+) (?P<attributes>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+) )""",
+    re.I | re.S | re.X,
 )
+_LEAF = re.compile(r"<(span|a|code|em)\b[^<>]{0,1000}+>[^<]*+</\1>")
 _ATTRIBUTE = re.compile(r"""[^\s/=]+(?:\s*=\s*(?:"[^"]*"?|'[^']*'?|\S*))?""")
-_LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * MAX_ATTRIBUTES},}}+")
-_FRAMES = re.compile(r"<(/?)(?:(frame)|frameset|noframes)(?=[\s/>])", re.I)
+_COMMENT = re.compile("<!--")  # quicker than `in`
+_FRAMES = re.compile(r"<(/?)(?i:(frame)|frameset|noframes)(?=[\s/>])")
+_EMPTY_SCRIPT = re.compile(r"(<script\b[^<>]*)/>")
 _OPEN_TITLE = re.compile(r"<title\b[^<>]*>[^<]*", re.I)
 _MARKUP = re.compile(r"<(?:body|a\s+href)\b", re.I)
 
@@ -29,12 +34,17 @@ def names(text: str) -> frozenset[str]:
 
 
 _FORMATTING = names("b big code em font i nobr s small strike strong tt u")
+_FORMATTING_TAG = re.compile(rf"<(?i:{'|'.join(sorted(_FORMATTING))})[\s/][^>]*+")
 _CELLS = names("td th tr")
 _NEVER_NESTED = _CELLS | names(
     """a area base br col dd dt embed hr img input li link meta option p param source track wbr
     body head html tbody tfoot thead colgroup"""
 )
-_DRAWN = names("path circle rect line polygon polyline ellipse use stop image")
+#: These end tags close whatever is still open inside, unless that includes one of the walls.
+_SWEEPING = names(
+    "article aside blockquote center div dl footer h1 h2 h3 h4 header main nav ol pre section svg table ul"
+)
+_WALLS = names("applet marquee object table template")
 
 
 class RefusedError(Exception):
@@ -46,9 +56,11 @@ class RefusedError(Exception):
 
 
 def parse(html: str) -> LexborHTMLParser:
-    if (unclosed := html.find("<!--", html.rfind("-->") + 1)) >= 0:
+    if _COMMENT.search(html) and (unclosed := html.find("<!--", html.rfind("-->") + 1)) >= 0:
         # Early browsers ended a comment at the next ">". Today's would lose the rest of the page.
         html = html[:unclosed] + html[unclosed:].replace("<!--", "<!")
+    if html.startswith("<?xml"):  # read as HTML, `<script/>` would never end
+        html = _EMPTY_SCRIPT.sub(r"\1></script>", html)
     _check(html)
     # Browsers drop whatever stands beside a frameset, and old sites keep their text and links there.
     html = _FRAMES.sub(lambda tag: f"<{tag[1]}{'source data-frame ' if tag[2] else 'div'}", html)
@@ -67,54 +79,87 @@ def _check(html: str) -> None:
     tags = html.count("<")
     if tags > MAX_TAGS:
         raise RefusedError(Outcome.TOO_LARGE, f"more than {MAX_TAGS:,} tags")
-    if len(html) > 100_000:
-        for tag in _LONG_TAG.finditer(html):
-            if len(_ATTRIBUTE.findall(tag[0])) > MAX_ATTRIBUTES and not _in_script(html, tag.start()):
+    if _harmless(html, tags):
+        return
+    nesting, merged = _Nesting(), 0
+    for tag in _TAG.finditer(_LEAF.sub("", html)):
+        if not tag["name"]:
+            continue
+        name, attributes = tag["name"].lower(), tag["attributes"]
+        if len(attributes) > MAX_ATTRIBUTES or name in ("html", "body"):
+            count = len(_ATTRIBUTE.findall(attributes))
+            if name in ("html", "body"):  # a repeated one adds its attributes to the first
+                count = merged = merged + count
+            if count > MAX_ATTRIBUTES:
                 raise RefusedError(Outcome.TOO_LARGE, f"a tag with more than {MAX_ATTRIBUTES:,} attributes")
-    if tags > _HARMLESS_TAGS and _too_deep(html):
-        raise RefusedError(Outcome.TOO_LARGE, f"elements nested too deeply (the limit is {MAX_DEPTH:,})")
+        if not nesting.allows(name, attributes, closing=bool(tag["closing"])):
+            raise RefusedError(Outcome.TOO_LARGE, f"elements nested too deeply (the limit is {MAX_DEPTH:,})")
 
 
-def _in_script(html: str, at: int) -> bool:
-    return html.rfind("<script", 0, at) > html.rfind("</script", 0, at)
+def _harmless(html: str, tags: int) -> bool:
+    """Whether the page is too small to cost much, however it is nested. True of most pages."""
+    if len(html) > _HARMLESS_LENGTH:
+        return False
+    if tags < 500 and tags * len(html) < _MAX_COPIED_BYTES:
+        return True
+    if tags - html.count("</") > MAX_DEPTH or tags > 2 * MAX_DEPTH:
+        return False
+    distinct = set(_FORMATTING_TAG.findall(html))
+    return tags * (_COPY_BYTES * len(distinct) + sum(map(len, distinct))) < _MAX_COPIED_BYTES
 
 
-def _too_deep(html: str) -> bool:
-    """Follow the parser's open elements roughly, without building anything."""
-    blocks: list[str] = []
-    opened: Counter[str] = Counter()
-    formatting: dict[str, list[str]] = {}  # the attributes of the unclosed tags of each name
-    distinct: Counter[tuple[str, str]] = Counter()  # the parser copies equal tags three times at most
-    unclosed = steps = weight = copied = 0
-    for _, closing, name, attributes in _TAG.findall(html):
-        name = name.lower()
-        depth = len(blocks) + unclosed
-        steps += depth
-        copied += weight
-        if depth > MAX_DEPTH:
-            return True
+class _Nesting:
+    """Follows the parser's open elements roughly, without building anything."""
+
+    def __init__(self) -> None:
+        self.blocks: list[str] = []
+        self.places: defaultdict[str, list[int]] = defaultdict(list)  # in `blocks`, by name
+        self.formatting: defaultdict[str, list[str]] = defaultdict(list)  # unclosed tags' attributes
+        self.equal: Counter[tuple[str, str]] = Counter()  # the parser copies equal tags three times at most
+        self.unclosed = self.weight = self.steps = self.copied = 0
+
+    def allows(self, name: str, attributes: str, closing: bool) -> bool:
         if name in _FORMATTING:
-            if not closing:
-                formatting.setdefault(name, []).append(attributes)
-                unclosed += 1
-                distinct[name, attributes] += 1
-                weight += (200 + len(attributes)) * (distinct[name, attributes] == 1)
-            elif formatting.get(name):
-                attributes = formatting[name].pop()
-                unclosed -= 1
-                distinct[name, attributes] -= 1
-                weight -= (200 + len(attributes)) * (distinct[name, attributes] == 0)
-        elif name in _NEVER_NESTED or not name:
-            if unclosed and name in _CELLS and opened["table"]:  # a cell's end closes what is in it
-                formatting.clear()
-                distinct.clear()
-                unclosed = weight = 0
-        elif not closing:
-            if not (name in _DRAWN and opened["svg"] and attributes.endswith("/")):
-                blocks.append(name)
-                opened[name] += 1
-        elif opened[name] and (name in ("div", "table", "ul", "ol", "section") or blocks[-1] == name):
-            while (last := blocks.pop()) != name:
-                opened[last] -= 1
-            opened[name] -= 1
-    return steps > _MAX_STEPS or copied > _MAX_COPIED_BYTES
+            self._format(name, attributes, closing)
+        elif name in _NEVER_NESTED:
+            if name in _CELLS and self.places["table"]:  # a cell's end closes its content
+                self._keep(self.places["table"][-1] + 1)
+                self.formatting.clear()
+                self.equal.clear()
+                self.unclosed = self.weight = 0
+        elif closing:
+            self._close(name)
+        elif not (attributes.endswith("/") and (self.places["svg"] or self.places["math"])):
+            self.places[name].append(len(self.blocks))
+            self.blocks.append(name)
+        depth = len(self.blocks) + self.unclosed
+        self.steps += depth
+        self.copied += self.weight
+        return depth <= MAX_DEPTH and self.steps <= _MAX_STEPS and self.copied <= _MAX_COPIED_BYTES
+
+    def _format(self, name: str, attributes: str, closing: bool) -> None:
+        if not closing:
+            self.formatting[name].append(attributes)
+        elif self.formatting[name]:
+            attributes = self.formatting[name].pop()
+        else:
+            return
+        change = -1 if closing else 1
+        self.unclosed += change
+        self.equal[name, attributes] += change
+        if self.equal[name, attributes] == (not closing):  # the first of its kind came, or the last went
+            self.weight += change * (_COPY_BYTES + len(attributes))
+
+    def _close(self, name: str) -> None:
+        if not self.places[name]:
+            return
+        place = self.places[name][-1]
+        if place < len(self.blocks) - 1:
+            walled = any(self.places[wall] and self.places[wall][-1] > place for wall in _WALLS)
+            if name not in _SWEEPING or (walled and name != "table"):
+                return
+        self._keep(place)
+
+    def _keep(self, depth: int) -> None:
+        while len(self.blocks) > depth:
+            self.places[self.blocks.pop()].pop()

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
@@ -55,14 +56,13 @@ def read_pdf(body: bytes) -> Pdf:
 
 
 def _extract(body: bytes, max_pages: int, seconds: int) -> Pdf:
-    import time
-
     from pypdf import PdfReader
 
     reader = PdfReader(io.BytesIO(body))
     if reader.is_encrypted and not reader.decrypt(""):
         return Pdf(refusal=Outcome.UNREADABLE, detail="the PDF needs a password")
-    pdf, pages, size = Pdf(), [], 0
+    pdf, size = Pdf(), 0
+    pages: list[str] = []
     with suppress(Exception):  # broken metadata is common, and the text is still good
         pdf.language = str(reader.root_object.get("/Lang", ""))
         if about := reader.metadata:
@@ -70,7 +70,7 @@ def _extract(body: bytes, max_pages: int, seconds: int) -> Pdf:
             if date := about.modification_date or about.creation_date:
                 pdf.modified = date.isoformat()
     for number, page in enumerate(reader.pages):
-        if number >= max_pages or size > MAX_CHARACTERS or time.process_time() > 0.8 * seconds:
+        if number >= max_pages or size > MAX_CHARACTERS or (pages and time.process_time() > 0.8 * seconds):
             pdf.detail = f"only the first {number:,} of {len(reader.pages):,} pages are read"
             break
         pages.append(page.extract_text())

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from selectolax.lexbor import LexborHTMLParser
-
 from scenthound.outcomes import Outcome
 from scenthound.records import Link, Metadata, Record
 from scenthound.text.fields import extract_fields
 from scenthound.text.flatten import flatten, mark_blocks, one_line, tidy_lines
 from scenthound.text.formats import Format, format_of, media_type
 from scenthound.text.furniture import drop_invisible, main_part
-from scenthound.text.head import MAX_ITEMS, MAX_TITLE, Head, read_elements, read_headers, short_list
+from scenthound.text.head import MAX_ITEMS, MAX_TITLE, Head, read_elements, read_headers
 from scenthound.text.languages import detect_language, language_code
 from scenthound.text.links import Links, place
 from scenthound.text.markup import RefusedError, parse
+from scenthound.text.shells import is_shell
 from scenthound.text.volatile import content_hash
 from scenthound.web.charsets import decode
 from scenthound.web.dates import parse_time
@@ -26,14 +25,6 @@ EXTRACTOR = 1
 MAX_REFRESH_SECONDS = 10
 
 _SLOW_BYTES = 2**20
-_SHELL_TEXT = 200
-_MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], [data-reactroot]"
-_NEEDS_SCRIPTS = re.compile(
-    r"^\W*(?:loading|please wait)\b.{0,30}$"
-    r"|(?:enable|requires?|turn on|needs?|without|aktivieren sie) javascript"
-    r"|javascript (?:is |must be )?(?:required|disabled|enabled)",
-    re.I,
-)
 
 
 def is_slow(body: bytes, headers: Mapping[str, str]) -> bool:
@@ -106,7 +97,7 @@ def _read_html(record: Record, html: str, encoding: str, head: Head, agent: str)
     body = tree.body
     if body is None:
         raise RefusedError(Outcome.UNREADABLE, "the page has no body")
-    scripted = tree.css_first("script") is not None
+    scripted, notices = tree.css_first("script") is not None, tree.css("noscript")
     links = Links(record, base, encoding)
     mark_blocks(body)
     drop_invisible(body)
@@ -114,28 +105,19 @@ def _read_html(record: Record, html: str, encoding: str, head: Head, agent: str)
     for href in head.next_pages + ([head.refresh[1]] if head.refresh else []):
         links.add(href)
     links.finish(head.nofollow)
-    shell = scripted and _looks_unbuilt(tree)
 
     root, bare = main_part(body)
-    headings = short_list([node.text_lexbor() for node in root.css("h1, h2, h3")[:MAX_ITEMS]], MAX_TITLE)
+    found = (one_line(node.text_lexbor(), MAX_TITLE) for node in root.css("h1, h2, h3")[:MAX_ITEMS])
+    headings = list(filter(None, found))
     marked = links.mark(root)
     record.text, offsets, steady = flatten(root)
     place(marked, offsets, record.text)
     record.title = head.title or one_line(next(iter(head.all("og:title") + headings), ""), MAX_TITLE)
     record.metadata = _metadata(head, base)
     record.metadata.headings = headings
-    own = "" if bare else record.text
-    if scripted and len(own) < _SHELL_TEXT:
-        blank = not record.text and not record.links and not body.css_first("img, video, embed, object, form")
-        if shell or blank or _NEEDS_SCRIPTS.search(own):
-            record.outcome = Outcome.EMPTY_SHELL
+    if scripted and is_shell(record, body, notices, bare):
+        record.outcome = Outcome.EMPTY_SHELL
     return steady
-
-
-def _looks_unbuilt(tree: LexborHTMLParser) -> bool:
-    """Whether the element that a framework would fill is still empty."""
-    mount = tree.css_first(_MOUNT_POINTS)
-    return mount is not None and len(one_line(mount.text_lexbor(), _SHELL_TEXT)) < 30
 
 
 def _read_text(record: Record, text: str, head: Head, urls: Sequence[str] = ()) -> str:

@@ -16,7 +16,7 @@ class Frequencies:
         """Count one more page, given its distinct terms or its term counts."""
         self.pages += 1
         # Given an iterator, a Counter counts the keys in C, and leaves the values alone.
-        Counter.update(self.counts, iter(terms))  # type: ignore[arg-type]
+        Counter.update(self.counts, iter(terms))  # type: ignore[call-overload]
 
     def idf(self, term: str) -> float:
         """`ln((N + 1) / df)`. A term that no page has yet takes df = 1."""

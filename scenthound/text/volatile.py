@@ -13,9 +13,17 @@ _EDGE = 2  # lines at the top and bottom, where a date that stands alone is toda
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|[a-z]{0,2})\b\.?"
-_ZONE = r"(?:[ap]\.?m\.?|utc|gmt|[a-z]{1,2}[sd]t|cet|uhr|z)\b"
-_PART = rf"(?:\d++(?:st|nd|rd|th|t)?|{_MONTH}|{_WEEKDAY}|{_ZONE}|(?:at|of)\b)"
-_MOMENT = rf"{_PART}(?:[ ,./:+-]{{0,3}}{_PART}){{0,15}}+"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_DATE = (
+    r"\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{2,4}"
+    rf"|(?:{_DAY}[ -](?:of\ )?{_MONTH}|{_MONTH}\ {_DAY}(?!\d))(?:[ ,-]{{1,2}}\d{{4}})?"
+)
+_TIME = (
+    r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?(?:\ ?[+-]\d\d:?\d\d)?)?"
+    r"(?:\ ?(?:[ap]\.?m\b\.?|(?:utc|gmt|[a-z]{1,2}[sd]t|cet|uhr|z)\b)){0,2}(?:\ 20\d\d\b)?"
+)
+_PART = rf"(?:{_DATE}|{_TIME}|{_WEEKDAY})"
+_MOMENT = rf"{_PART}(?:(?:t|[ ,-]{{1,3}}(?:(?:at|on)\ )?){_PART}){{0,3}}"
 _NUMBER = r"\d[\d,.]{0,15}+[km]?"
 _COUNTED = r"""(?:(?:page\ ?)?views|visits|visitors|hits|reads|likes|shares|followers|downloads|queries
     |aufrufe|besucher|vues|visites|visitas|просмотр\w*|次?(?:浏览|阅读|访问)\w?)"""
@@ -34,6 +42,7 @@ _PHRASES = re.compile(
         | (?:viewed|visited|accessed|read|seen|downloaded|loaded)\ {_NUMBER}\ times
         | (?:request|ray|trace|session)[ -]id[ :=]{{1,3}}[\w-]+
         | (?:load|render|execution|generation)\ time[ :]{{1,3}}{_NUMBER}
+        | (?:generated|rendered|served|loaded)\ (?:in|at)\ {_NUMBER}(?![:/-])
     )""",
     re.X,
 )
@@ -44,12 +53,13 @@ _CUES = re.compile(
     "|vues|просмотр|浏览|阅读|访问|counter|online| id|-id"
 )
 _ADVERT = re.compile(
-    r"\W{0,2}(?:ad|advert|advertisement|sponsored(?: by| link| content)?|anzeige|werbung) ?[:|\]–—-]"
+    r"\W{0,2}(?:ad|advert|advertisement|sponsored(?: by| link| content)?|anzeige|werbung) ?(?:[:|\]–—]|- )",
+    re.I,
 )
 _SECONDS = re.compile(r":[0-5]\d:[0-5]\d")
 _ANY_MOMENT = re.compile(rf"\b{_MOMENT}")
 _LONE_MOMENT = re.compile(rf"(?:(?:time|date): )?(?=.*(?::\d\d|day\b)){_MOMENT}\.?")
-_DIGIT_OR_ADVERT = re.compile(r"[\d:|\]–—-]|ago|now")
+_DIGIT = re.compile("[0-9]")
 _DURATION = re.compile(r"record|duration|length|runtime|finish|lap\b")
 
 
@@ -61,7 +71,9 @@ def content_hash(title: str, text: str) -> str:
             # Old pages run their small print on from the last paragraph.
             if number == len(lines) - 1 or (clocks and _SECONDS.search(line)):
                 lines[number] = _PHRASES.sub("#", line.lower()) if _needs_mask(line) else line
-        elif _DIGIT_OR_ADVERT.search(line):
+        elif _ADVERT.match(line):
+            lines[number] = ""
+        elif _DIGIT.search(line) or " ago" in line or "ust now" in line:
             lines[number] = _steady(line, at_edge=number <= _EDGE or number >= len(lines) - _EDGE)
     return xxh3_128_hexdigest("\n".join(filter(None, lines)).encode(errors="replace"))
 
@@ -73,8 +85,6 @@ def _needs_mask(line: str) -> bool:
 
 def _steady(line: str, at_edge: bool) -> str:
     lower = masked = line.lower()
-    if _ADVERT.match(lower):
-        return ""
     if at_edge and _LONE_MOMENT.fullmatch(lower) and not re.search(r":\d\d ?- ?\d\d?:", lower):
         return "#"
     if _CUES.search(lower):

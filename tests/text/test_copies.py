@@ -1,0 +1,120 @@
+import asyncio
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scenthound.outcomes import Outcome
+from scenthound.text.copies import Copies, canonical_of
+from scenthound.text.sketch import overlap, sketch
+from tests.text.documents import prose, reading
+
+STORY = prose(1)
+
+
+class Ledger:
+    """Claims and tallies that are atomic for each entry only, which is all that the frontier promises."""
+
+    def __init__(self, seed=0):
+        self.claims, self.tallies, self.random = {}, Counter(), random.Random(seed)
+        self.copies = Copies(self.claim, self.tally)
+
+    async def pause(self):
+        for _ in range(self.random.randrange(4)):
+            await asyncio.sleep(0)
+
+    async def claim(self, claims):
+        return [await self.pause() or self.claims.setdefault(name, value) for name, value in claims]
+
+    async def tally(self, marks):
+        return [
+            await self.pause() or self.tallies.update({name: n}) or self.tallies[name] for name, n in marks
+        ]
+
+    async def check(self, page):
+        await self.copies.attach(page, await self.copies.find(page))
+        return page
+
+    def see(self, path, text, title="Story"):
+        page = asyncio.run(self.check(reading(f"<title>{title}</title><p>{text}", f"http://a.test/{path}")))
+        return page.outcome, page.copy_of.removeprefix("http://a.test/")
+
+
+def test_the_first_page_is_the_original():
+    ledger = Ledger()
+    assert ledger.see("a", STORY) == (Outcome.STORED, "")
+    assert ledger.see("b", f"{STORY}<footer>Other</footer>") == (Outcome.COPY, "a")
+    assert ledger.see("c", f"{STORY}<p>{prose(2, 15)}") == (Outcome.NEAR_COPY, "a")
+    assert ledger.see("d", f"{STORY}<p>{prose(2, 15)}") == (Outcome.NEAR_COPY, "a")
+    assert ledger.see("e", STORY, "Reprinted") == (Outcome.NEAR_COPY, "a")
+    assert ledger.see("f", f"{STORY}<p>{prose(3)}") == (Outcome.STORED, "")
+
+
+def test_a_page_is_no_copy_of_itself_or_of_its_own_copy():
+    ledger = Ledger()
+    ledger.see("a", STORY)
+    assert ledger.see("b", f"{STORY} More.") == (Outcome.NEAR_COPY, "a")
+    for text in (STORY, f"{STORY} Edited.", f"{STORY} More."):
+        assert ledger.see("a", text) == (Outcome.STORED, "")
+
+
+def test_short_pages_differ_by_their_links_and_empty_ones_are_no_copies():
+    ledger = Ledger()
+    texts = ["<a href=2>next</a>", "<a href=3>next</a>", "", ""]
+    assert {ledger.see(number, text) for number, text in enumerate(texts)} == {(Outcome.STORED, "")}
+
+
+def test_pages_that_share_a_template_are_not_near_copies():
+    ledger = Ledger()
+    seen = {
+        ledger.see(number, f"{STORY}<p>{prose(number, 80)}", f"Item {number}") for number in range(2, 100)
+    }
+    assert seen == {(Outcome.STORED, "")}
+
+
+@given(st.integers())
+def test_however_workers_interleave_every_copy_leads_to_an_original(seed):
+    ledger = Ledger(seed)
+    pages = [reading(f"<p>{STORY} {number % 3}", f"http://a.test/{number}") for number in range(5)]
+
+    async def at_once():
+        await asyncio.gather(*map(ledger.check, pages))
+
+    asyncio.run(at_once())
+    by_url = {page.url: page for page in pages}
+    for page in pages:
+        for _ in pages:
+            page = by_url.get(page.copy_of, page)
+        assert page.outcome is Outcome.STORED
+
+
+@pytest.mark.parametrize("shared", [0, 500, 900])
+@pytest.mark.parametrize("spaced", [True, False])
+def test_sketches_estimate_the_overlap(shared, spaced):
+    def text(seed, words):
+        if spaced:
+            return prose(seed, words) + " "
+        return "".join(map(chr, random.Random(seed).choices(range(0x4E00, 0x6000), k=words)))
+
+    a, b = (sketch(text(0, shared) + text(seed, 1000 - shared)).bins for seed in (1, 2))
+    assert overlap(a, b) == pytest.approx(shared / (2000 - shared), abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("path", "canonical", "trusted"),
+    [
+        ("/story?print", "/story", True),
+        ("/?ref=mail", "/", True),
+        ("/index.html", "/", True),
+        ("/list?page=1", "/list", True),
+        ("/story", "/story", False),
+        ("/story", "/", False),
+        ("/list?page=2", "/list", False),
+        ("/list/page/3/", "/list/", False),
+    ],
+)
+def test_the_usual_mistakes_in_canonicals_are_ignored(path, canonical, trusted):
+    page = reading(f'<link rel=canonical href="{canonical}"><p>text', f"http://a.test{path}")
+    assert (canonical_of(page) is not None) is trusted
