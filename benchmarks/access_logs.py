@@ -50,6 +50,10 @@ def clicks(replay: Path, form: str) -> Iterator[str]:
             yield f'a.test:80 {client} - - [{when}] "GET {path} HTTP/1.1" 200 9000 "-" "{AGENT}"\n'
 
 
+def distinct(replay: Path) -> Iterator[str]:
+    return (line.replace(" HTTP/", f"/{n} HTTP/") for n, line in enumerate(clicks(replay, "common")))
+
+
 def measure(log: Path) -> None:
     """Runs in a process of its own, so that the peak of memory is this import's."""
     seconds = []
@@ -72,6 +76,7 @@ def main() -> None:
         ("Virtual host, every line a visit", clicks(arguments.replay, "common"), 500_000),
         ("W3C, every line a visit", clicks(arguments.replay, "w3c"), 500_000),
         ("JSON, every line a visit", clicks(arguments.replay, "json"), 500_000),
+        ("Virtual host, every line a visit to another URL", distinct(arguments.replay), 500_000),
     ]
     print("| Log | Lines | Lines a second | When counted before | Peak memory (MB) |\n|---|--:|--:|--:|--:|")
     for name, lines, size in trials:
@@ -81,10 +86,8 @@ def main() -> None:
                 file.writelines(islice(lines, size))
             code = f"from benchmarks.access_logs import *; measure(Path({str(log)!r}))"
             first, again, memory = map(float, subprocess.check_output([sys.executable, "-c", code]).split())
-        print(
-            f"| {name} | {size:,} | {round(size / first, -3):,.0f} | {round(size / again, -5):,.0f} | {memory:.0f} |",
-            flush=True,
-        )
+        rates = f"{round(size / first, -3):,.0f} | {round(size / again, -5):,.0f}"
+        print(f"| {name} | {size:,} | {rates} | {memory:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -230,7 +230,7 @@ def _lines(comparison: Comparison) -> list[str]:
             [*cells, last] for cells, last in zip(found, ["missing", *(r.missing for r in rows)], strict=True)
         ]
     lines = [
-        f"{'Replayed' if replayed else 'Crawled live'} with a budget of {counted(comparison.budget, 'page')}.",
+        f"{'Replayed' if replayed else 'Crawled'} with a budget of {counted(comparison.budget, 'page')}.",
         f"Relevant{', as an estimate' if comparison.estimate else ''}: {comparison.relevant:,} of "
         f"{counted(comparison.pages, 'page')}, {'with ' * comparison.estimate}{comparison.relevance}.",
         "",

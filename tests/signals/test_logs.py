@@ -160,9 +160,9 @@ def test_the_latest_fields_rule_also_in_a_later_import(logs):
 def test_cloudfront_files_with_one_header_are_different_logs(logs):
     header = (
         f"#Version: 1.0\n#Remark: {'x' * 360}\n#Fields: date x-edge-location c-ip cs-method "
-        "cs(Host) cs-uri-stem sc-status cs(User-Agent) cs-uri-query x-host-header cs-protocol x-forwarded-for\n"
+        "cs(Host) cs-uri-stem sc-status cs(User-Agent) x-host-header cs-protocol x-forwarded-for\n"
     )
-    row = "2026-03-01\tFRA\t192.0.2.{}\tGET\tcdn.test\t/a%2520b\t200\tOpera%209\t-\tb.test\thttps\t-\n"
+    row = "2026-03-01\tFRA\t192.0.2.{}\tGET\tcdn.test\t/a%2520b\t200\tOpera%209\tb.test\thttps\t-\n"
     logs.take(header + row.format(1) * 9, header + row.format(2))
     assert logs.counts("https://b.test/a%20b") == (10, 2, 0, 0)
 
