@@ -1,9 +1,11 @@
 """Best-first: a URL is as good as the best page that links to it."""
 
 from collections.abc import Sequence
+from math import log
 
 from scenthound.orderings.protocol import Ordering, Rating
 from scenthound.records import Link, Record
+from scenthound.text.tfidf import cosine
 
 #: Taken off a score for each link before it, so that equal links of one page keep their order.
 PLACE = 1e-12
@@ -14,4 +16,16 @@ class BestFirst(Ordering):
         return Rating(-1.0)
 
     def rate_links(self, page: Record, links: Sequence[Link], own: Rating) -> list[Rating]:
-        return [Rating(page.cosine - place * PLACE) for place in range(len(links))]
+        score = self._similarity(page) if links and page.cosine else 0.0
+        return [Rating(score - place * PLACE) for place in range(len(links))]
+
+    def _similarity(self, page: Record) -> float:
+        """The cosine with weights of `(1 + ln f) * idf`.
+
+        In `page.cosine` one mention weighs half as much as a hundred. That is too flat where, as here,
+        nothing else tells a page on the topic from one that touches on it.
+        """
+        topic = self.setting.topic
+        idf = topic.frequencies.idf
+        vector = {term: (1 + log(count)) * idf(term) for term, count in page.terms.items()}
+        return cosine(topic.vector(page.language), vector)
