@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
 
 from scenthound.analysis.distances import PAPER_LIMITS, Limits
 from scenthound.analysis.levels import load_unreachable
@@ -58,7 +57,7 @@ def analyze(
         return analysis
     if flaw := _flaw(options, analysis):
         analysis.advice = f"No verdicts: {flaw}."
-        analysis.study_command = _study_command(catalogue.folders[0].path, sources, urls, analysis.max_depth)
+        analysis.study_command = _study_command(catalogue, sources, urls, analysis.max_depth)
     else:
         analysis.verdicts = verdicts(analysis)
         analysis.suggested_depth, analysis.advice = suggest_depth(analysis)
@@ -93,7 +92,7 @@ def _flaw(options: Options, analysis: Analysis) -> str:
     return ""
 
 
-def _study_command(folder: Path, sources: str | None, urls: Sequence[str], depth: int) -> str:
+def _study_command(catalogue: Catalogue, sources: str | None, urls: Sequence[str], depth: int) -> str:
     words = ["scenthound", "crawl", "--study"]
     if sources or not 0 < len(urls) <= _SOURCES_SPELLED_OUT:
         words += ["--seeds", sources or "SEEDS_FILE"]
@@ -101,4 +100,6 @@ def _study_command(folder: Path, sources: str | None, urls: Sequence[str], depth
         words += urls
     if depth != PAPER_LIMITS.depth:
         words += ["--max-depth", str(depth)]
-    return shlex.join([*words, "--out", f"{folder.resolve().name}-study"])
+    if topic := catalogue.manifest.options.topic:
+        words += ["--topic", topic]
+    return shlex.join([*words, "--out", f"{catalogue.folders[0].path.resolve().name}-study"])

@@ -265,13 +265,13 @@ def _relevance(points: Sequence[Point], estimate: bool, notes: list[str]) -> Rel
                 "The weighted fit for lambda counts a point less the more its depth's points scatter."
             )
     curve = fit or weighted_fit
+    critical = _attempt(notes, "critical distance", lambda: fits.critical_distance(curve)) if curve else None
     return Relevance(
         estimate=estimate,
         correlation=correlation,
         fit=fit,
         weighted_fit=weighted_fit,
-        critical_distance=curve
-        and _attempt(notes, "critical distance", lambda: fits.critical_distance(curve)),
+        critical_distance=critical,
         # Pooled over the sources. One binomial at their mean G has the wider tail, so the test is cautious.
         p_above_chance=float(binom.sf(hits - 1, drawn, by_chance / drawn)),
         hit_rate=fmean(crawler.hit_rate for crawler in crawlers),

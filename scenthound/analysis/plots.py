@@ -13,7 +13,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import NDArray
 
 from scenthound.analysis.curves import CRITICAL_LIKELIHOOD, likelihood_curve, similarity_curve
@@ -59,7 +59,7 @@ def depth_plot(depths: Sequence[DepthFigures]) -> Figure | None:
         axes.plot(x, y, "o-", color=ORANGE, markersize=5, label="Similarity to the source")
     axes.set(xlim=(0.3, rows[-1].depth + 0.7), ylim=(0, max(axes.get_ylim()[1], 0.01)))
     axes.xaxis.set_major_locator(MaxNLocator(10, integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     return _with_legend(figure)
 
 

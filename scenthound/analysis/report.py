@@ -14,6 +14,7 @@ from scenthound import __version__
 from scenthound.analysis import plots, wording
 from scenthound.analysis.results import Analysis
 from scenthound.analysis.summary import Summary, summarise
+from scenthound.frontier.contract import Status
 from scenthound.signals.site_score import rank_sites
 from scenthound.store.catalogue import Catalogue
 from scenthound.text.terms import surface_words
@@ -39,7 +40,8 @@ class Report(NamedTuple):
     figures: dict[str, Figure]  # by the names in `PLOTS`
 
 
-def build_report(catalogue: Catalogue, analysis: Analysis) -> Report:
+def build_report(catalogue: Catalogue, analysis: Analysis, status: Status | None = None) -> Report:
+    """`status` adds what only the frontier knows: the queue, and the hosts that were given up."""
     summary = summarise(catalogue, PAGES_FOR_TERMS)
     drawn = (
         plots.harvest_plot(summary.harvest),
@@ -58,6 +60,8 @@ def build_report(catalogue: Catalogue, analysis: Analysis) -> Report:
         seeds=catalogue.manifest.seeds,
         runs=catalogue.runs(),
         summary=summary,
+        queued=status.progress.queued if status else 0,
+        blocked=status.blocked if status else [],
         sites=sites[:TOP_SITES],
         site_count=len(sites),
         terms=top_terms(catalogue, summary),

@@ -18,7 +18,9 @@ class DepthFigures(Struct):
 
 
 def depth_counters(page: Record, min_relevance: float) -> dict[str, float]:
-    """What one page adds to the counters."""
+    """What one page adds to the counters. One from a sitemap or a log has no distance from any seed."""
+    if not page.source:
+        return {}
     prefix = f"depth:{min(page.depth, DEEPEST)}:"
     counters = {prefix + "pages": 1.0}
     if page.relevance >= min_relevance:

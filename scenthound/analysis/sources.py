@@ -1,12 +1,14 @@
 """Each page's similarity to its source during the crawl, with the document frequencies known so far."""
 
+from __future__ import annotations
+
 import heapq
 import zlib
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from itertools import repeat
-from math import hypot, log
-from operator import itemgetter, mul
+from operator import itemgetter
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -14,11 +16,15 @@ from scenthound.frontier.contract import Frontier
 from scenthound.records import Record
 from scenthound.text.tfidf import Frequencies
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 #: A source is represented by this many of its commonest terms at most.
 SOURCE_TERMS = 2000
 #: A worker keeps the sources that it used last, up to this many terms in all: about 30 MB.
 TERMS_IN_MEMORY = 200_000
-#: Weights are worked out again when the crawl has grown by this factor.
+#: A source's weights are worked out again when the crawl has grown by this factor.
 GROWTH = 1.2
 
 
@@ -40,17 +46,6 @@ def read_sources(frontier: Frontier, sources: Sequence[int]) -> list[dict[str, i
     return [terms.get(_name(source), {}) for source in sources]
 
 
-class _Idf(dict[int, float]):
-    """Menczer's `1 + ln(N / n)` by n, since a look-up costs less than a logarithm."""
-
-    def __init__(self, pages: int) -> None:
-        self.pages = pages
-
-    def __missing__(self, pages_with_term: int) -> float:
-        idf = self[pages_with_term] = 1 + log(max(1.0, self.pages / max(1, pages_with_term)))
-        return idf
-
-
 class _Source:
     def __init__(self, terms: Mapping[str, int]) -> None:
         self.terms = terms
@@ -63,7 +58,6 @@ class Sources:
 
     def __init__(self, frequencies: Frequencies) -> None:
         self._frequencies = frequencies
-        self._idf = _Idf(1)
         self._sources: OrderedDict[int, _Source] = OrderedDict()
         self._size = 0
 
@@ -83,24 +77,22 @@ class Sources:
 
     def similarity(self, key: int, terms: Mapping[str, int]) -> float | None:
         """The cosine of a page's terms and a remembered source's. None if either has no terms."""
+        import numpy as np
+
         self._sources.move_to_end(key)
         source, pages = self._sources[key], max(1, self._frequencies.pages)
         if not (terms and source.terms):
             return None
-        if pages > self._idf.pages * 1.01:
-            self._idf = _Idf(pages)
         if pages > source.weighed_at * GROWTH:
-            weights = self._weights(source.terms)
-            length = hypot(*weights)
-            source.vector = {
-                term: weight / length for term, weight in zip(source.terms, weights, strict=True)
-            }
+            source.vector = dict(zip(source.terms, self._unit(source.terms, pages).tolist(), strict=True))
             source.weighed_at = pages
-        weights = self._weights(terms)
-        product: float = sum(map(mul, weights, map(source.vector.get, terms, repeat(0.0))))
-        return min(1.0, product / hypot(*weights))
+        in_source = np.fromiter(map(source.vector.get, terms, repeat(0.0)), float, len(terms))
+        return min(1.0, float(self._unit(terms, pages) @ in_source))
 
-    def _weights(self, terms: Mapping[str, int]) -> list[float]:
-        # Chained maps keep the loop over the terms in C.
-        pages_with_term = map(self._frequencies.counts.get, terms, repeat(1))
-        return list(map(mul, terms.values(), map(self._idf.__getitem__, pages_with_term)))
+    def _unit(self, terms: Mapping[str, int], pages: int) -> NDArray[np.float64]:
+        """Menczer's weights, `f · (1 + ln(N / n))`, scaled to length 1."""
+        import numpy as np
+
+        pages_with_term = np.fromiter(map(self._frequencies.counts.get, terms, repeat(1)), float, len(terms))
+        weights = np.fromiter(terms.values(), float, len(terms)) * (1 + np.log(pages / pages_with_term))
+        return np.asarray(weights / (weights @ weights) ** 0.5, dtype=np.float64)

@@ -26,6 +26,9 @@ def _link_content(analysis: Analysis) -> Verdict:
     if correlation is None:
         return Verdict(1, claim, "undecided", "the points give no correlation")
     reason = f"r = {correlation.r:.2f}, {p_value(correlation.p)}"
+    if len({point.source for point in analysis.points}) < 2:
+        # Its sets of pages lie inside each other, so they are no independent samples.
+        return Verdict(1, claim, "undecided", f"r = {correlation.r:.2f}, but from one source alone")
     if correlation.p >= SIGNIFICANCE:
         return Verdict(1, claim, "undecided", f"{reason}, which chance can explain")
     return Verdict(1, claim, "supported" if correlation.r < 0 else "not supported", reason)

@@ -12,6 +12,11 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
 
+    def turned(self) -> "Table":
+        """With its rows as columns."""
+        header, *rows = map(list, zip(self.header, *self.rows, strict=True))
+        return Table(header, rows)
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
@@ -98,7 +103,7 @@ def domain_findings(analysis: Analysis) -> list[str]:
     if fitted > 1 and not found:
         found.append("No difference between domains is significant at 95%.")
     if fitted < len(analysis.domains):
-        found.append(f"{NONE} marks a figure that a domain's points cannot give.")
+        found.append("A dash stands for a figure that the domain's points cannot give.")
     return found
 
 

@@ -1,10 +1,18 @@
 """`scenthound report`: a crawl's report as one HTML file, and its plots beside it."""
 
+from __future__ import annotations
+
 import argparse
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scenthound.cli.analyze import add_analysis_arguments
-from scenthound.errors import UsageError
+from scenthound.errors import ScenthoundError, UsageError
+
+if TYPE_CHECKING:
+    from scenthound.frontier.contract import Status
+    from scenthound.store.folder import Folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not out.parent.is_dir():
             raise UsageError(f"--out {out}: there is no folder {out.parent}")
         analysis = analyze(catalogue, arguments.sources, arguments.labels, arguments.max_depth)
-        report = build_report(catalogue, analysis)
+        report = build_report(catalogue, analysis, _status(catalogue.folders[0]))
     out.write_text(report.html, encoding="utf-8", errors="replace")
 
     folder, saved = out.with_name(f"{out.stem}-plots"), []
@@ -53,3 +61,13 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print(f"Wrote {out}" + (f", and its plots to {folder}" if saved else ""))
     return 0
+
+
+def _status(folder: Folder) -> Status | None:
+    from scenthound.worker.attach import open_frontier
+
+    try:
+        with closing(open_frontier(folder)) as frontier:
+            return frontier.status()
+    except ScenthoundError:
+        return None  # the pages outlive their frontier

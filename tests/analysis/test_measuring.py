@@ -211,6 +211,26 @@ def test_a_web_of_random_links_and_labels_supports_none():
     assert suggest_depth(analysis)[0] == 1
 
 
+def test_a_web_whose_links_lead_away_from_their_subject_contradicts_them():
+    records, labels = [], {}
+    for n in range(8):
+        text = f"subject{n} " * (n + 1) + "common"
+        records += [record(f"q{n}", text, f"a{n}"), record(f"a{n}", "other", f"b{n}"), record(f"b{n}", text)]
+        labels |= {f"q{n}": f"subject{n}", f"a{n}": "other", f"b{n}": f"subject{n}"}
+    analysis = measured(records, " ".join(f"q{n}" for n in range(8)), labels=labels)
+    assert [verdict.finding for verdict in verdicts(analysis)] == ["not supported"] * 3
+
+
+def test_the_noise_level_of_many_sources_is_sampled_without_bias(monkeypatch):
+    records = ring("org", 300, 15)
+    sources = " ".join(f"org/{n}" for n in range(300))
+    sampled = measured(records, sources, Limits(depth=1))
+    monkeypatch.setattr("scenthound.analysis.measuring.NOISE_SOURCES", 300)
+    exact = measured(records, sources, Limits(depth=1))
+    assert sampled.noise != exact.noise
+    assert sampled.noise == pytest.approx(exact.noise, abs=3 * sampled.noise_error)
+
+
 def test_judgments_stand_in_for_labels_as_an_estimate():
     records = small_web()
     for page in records[:2]:
@@ -225,6 +245,7 @@ def test_one_source_gets_statements_in_place_of_noise_and_fit():
     analysis = measured(small_web(), "q")
     assert (len(analysis.points), analysis.noise, analysis.fit) == (3, None, None)
     assert any("takes two sources" in note for note in analysis.notes)
+    assert verdicts(analysis)[0].finding == "undecided"
 
 
 NAMES = st.sampled_from(["a", "b", "c", "edu/d", "edu/e", "f"])

@@ -10,6 +10,8 @@ from scenthound.outcomes import Outcome
 from scenthound.store.catalogue import Catalogue
 from tests.analysis.webs import record, save, three_domains, url
 from tests.conftest import need
+from tests.support.commands import crawl
+from tests.support.servers import free_port
 
 MARKUP = "<img src=x><script>document.title='ran'</script>"
 
@@ -85,7 +87,7 @@ def test_a_tiny_report_shows_failures_and_keeps_text_as_text(report, browser, tm
     assert page.locator("img, script").count() == 0
     assert page.inner_text("h1") == MARKUP
     page.get_by_text("not-found").click()
-    assert f"{url('missing')}\n{MARKUP}" in page.inner_text("#outcomes")
+    assert f"{url('missing')} {MARKUP}" in page.inner_text("#outcomes")
     assert "scenthound crawl --study" in page.inner_text("#decay")
 
 
@@ -93,6 +95,13 @@ def test_an_empty_report_says_that_there_are_no_pages(report, browser, tmp_path)
     path, plots = report(save(tmp_path, [], "q"))
     assert not plots
     assert "stored no pages" in opened(browser, path).inner_text("main")
+
+
+def test_the_report_of_a_crawl_that_reached_no_host_names_the_cause(report, browser, tmp_path):
+    host = f"127.0.0.1:{free_port()}"
+    crawl(tmp_path, f"http://{host}/", expect=1)
+    outcomes = opened(browser, report(tmp_path)[0]).inner_text("#outcomes")
+    assert f"{host}\nconnection-error" in outcomes
 
 
 def test_the_summary_follows_a_growing_crawl(tmp_path):

@@ -36,6 +36,7 @@ def test_counters_add_up_to_a_table_by_depth():
         page = record("a", depth=depth, relevance=relevance, source_similarity=similarity)
         for name, amount in depth_counters(page, 0.5).items():
             counters[name] = counters.get(name, 0) + amount
+    assert not depth_counters(record("from-a-sitemap", depth=1, source=0), 0.5)
     assert by_depth(counters) == [
         DepthFigures(1, 3, pytest.approx(0.3), 1 / 3),
         DepthFigures(DEEPEST, 1, None, 1),

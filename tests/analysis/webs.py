@@ -26,7 +26,14 @@ def key(name):
 
 def record(name, text="", links="", outcome=Outcome.STORED, **fields):
     own = link_to(url(name))
-    fields = {"run": "1", "fetched_at": 1.8e9, "status": 200, "title": name, "text": text} | fields
+    fields = {
+        "run": "1",
+        "fetched_at": 1.8e9,
+        "status": 200,
+        "title": name,
+        "text": text,
+        "source": 1,
+    } | fields
     targets = [link_to(url(target)) for target in links.split()]
     return Record(own.url, own.key, own.host, outcome, terms=Counter(text.split()), links=targets, **fields)
 
