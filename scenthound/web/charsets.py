@@ -59,7 +59,7 @@ def encode(query: str, encoding: str) -> bytes:
 
 def _decode(body: bytes, encoding: str) -> str:
     if encoding == "windows-1252":
-        return codecs.charmap_decode(body, "replace", _WINDOWS_1252)[0]  # type: ignore[arg-type]
+        return codecs.charmap_decode(body, "replace", _WINDOWS_1252)[0]
     return _codec(encoding).decode(body, "replace")[0]
 
 

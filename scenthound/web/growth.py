@@ -24,7 +24,7 @@ def growth_test(path: str, is_copy: bool) -> Callable[[str], bool]:
     echoes = _echoes(path)
     echoed = [name for name, count in echoes.items() if count >= (1 if is_copy else 2 if "=" in name else 3)]
     parts = len(_PART.findall(path))
-    stutters = _STUTTER.search(_NUMBER.sub("#", path[-_SEEN:])) is not None or _STUTTER.search(path[-_SEEN:])
+    stutters = any(_STUTTER.search(end) for end in (path[-_SEEN:], _NUMBER.sub("#", path[-_SEEN:])))
 
     def grows(link: str) -> bool:
         if len(link) <= len(path):

@@ -17,11 +17,15 @@ _TRACKING = (
 _SESSION = r"jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|cfid|cftoken|oscsid|zenid|cgisessid"
 # These names also number real things, such as a conference's sessions, so the value must look random.
 _MAYBE_SESSION = r"sid|sess(?:ion)?(?:[_-]?(?:id|key|token))?"
-_RANDOM = r"(?=\d*[a-f])[0-9a-f]{8,}|[0-9a-f-]{36}|(?=[a-z]*\d)[0-9a-z]{16,}|(?=[a-z_-]*\d)[\w-]{32,}"
+_RANDOM = (
+    r"(?=\d*[a-f])[0-9a-f]{8,}|(?=[a-z]*\d+[a-z])[0-9a-z]{8,}|(?=[a-z]*\d)[0-9a-z]{16,}"
+    r"|[0-9a-f-]{36}|(?-i:(?=[\w-]*[a-z][A-Z]))(?=[a-z_-]*\d)[\w-]{20,}"
+)
 _NOISE = rf"(?:{_TRACKING}|{_SESSION})=[^/;]*|(?:{_MAYBE_SESSION})=(?:{_RANDOM})|s=[0-9a-f]{{32}}"
 
 _NOISY_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=.*)?|{_NOISE}", re.IGNORECASE)
 _NOISE_IN_PATH = re.compile(rf"[;/](?:{_NOISE})(?=[/;]|$)", re.IGNORECASE)
+_SESSION_FOLDER = re.compile(rf"/(?:sid|sessid|session_?id|{_SESSION})/(?:{_RANDOM})(?=/)", re.IGNORECASE)
 _COOKIELESS_ASP_NET = re.compile(r"/\((?:[A-Z]\([\w-]+\))+\)(?=/)")
 
 
@@ -32,6 +36,8 @@ def normal_form(origin: str, path: str) -> str:
     path, _, query = path.partition("?")
     if "=" in path:
         path = _NOISE_IN_PATH.sub("", path) or "/"
+    if "id/" in path.lower():
+        path = _SESSION_FOLDER.sub("", path)
     if "/(" in path:
         path = _COOKIELESS_ASP_NET.sub("", path)
     if query:

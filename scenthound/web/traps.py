@@ -44,6 +44,9 @@ _TOKEN = re.compile(
     r"|(?:(?<=sid[=/])|(?<=session[=/])|(?<=sess=)|(?<=sessionid=)|(?<=session_id=)|(?<=token=))[^/;&?]+",
     re.IGNORECASE,
 )
+_LEAD = re.compile(r"[?&;]")
+_SESSION_PROOFS = 2
+_SESSION_PLACES = 10_000
 _PAGING = re.compile(r"(?:p|pg|page\w*|start|offset|from|skip|after|cursor)=", re.IGNORECASE)
 
 Near = list[tuple[Link, str]]  # a page's open links to its own host, each with its path and query
@@ -52,6 +55,7 @@ Near = list[tuple[Link, str]]  # a page's open links to its own host, each with 
 class Traps:
     def __init__(self, claim: Claim, tally: Tally) -> None:
         self._claim, self._tally = claim, tally
+        self._proofs: dict[tuple[str, str], set[str]] = {}  # pages seen twice, by host and token's place
 
     async def mark(self, page: Record) -> dict[str, int]:
         """Mark the page's links into traps as skipped, and return how many there were of each kind."""
@@ -64,8 +68,7 @@ class Traps:
         ]
         grows = growth_test(path, page.outcome is Outcome.COPY)
         found = {"growing URL": [link for link, target in near if grows(target)]}
-        if _TOKEN.search(path):
-            found["session id"] = await self._sessions(page, path, near)
+        found["session id"] = await self._sessions(page, path, near)
         if _is_dated(path):
             found["calendar"] = await self._dates(page, path, near)
         elif _DIGITS.search(path):
@@ -81,10 +84,30 @@ class Traps:
         return counts
 
     async def _sessions(self, page: Record, path: str, near: Near) -> list[Link]:
-        """The same page under another token shows that tokens name nothing, so its links are known too."""
-        tokened = [link for link, target in near if _TOKEN.search(target)]
+        """The same page under another token shows that the token names nothing."""
+        token = _TOKEN.search(path)
+        tokened = [(link, target) for link, target in near if _TOKEN.search(target)] if token else []
+        if token is None or not tokened:
+            return []
+        # What stands before a token tells its place: a parameter's name, or the folders above it.
+        lead = _LEAD.split(path[: token.start()])[-1]
+        proofs = self._proofs.get((page.host, lead), set())
         shapes = [_TOKEN.sub("*", target) for target in (path, *(target for _, target in near))]
-        return tokened if tokened and await self._is_repeat(page, page.content_hash, *shapes) else []
+        if await self._is_repeat(page, page.content_hash, *shapes):
+            if len(proofs) < _SESSION_PROOFS and len(self._proofs) < _SESSION_PLACES:
+                self._proofs[page.host, lead] = proofs | {shapes[0]}
+            return [link for link, _ in tokened]  # the first of the two had the same links
+        if len(proofs) < _SESSION_PROOFS:
+            return []
+        # From here on, only the first link to each page is followed, whatever its token.
+        place = re.compile(rf"(?:^|(?<=[?&;])){re.escape(lead)}[^/;&?]+")
+        bare = [(link, place.sub(lead, target, 1)) for link, target in tokened if place.search(target)]
+        if len({target for _, target in bare}) < 2:
+            return []  # a session id is on links to several pages
+        firsts = await self._claim(
+            [(_name(page.host, target), link.key.to_bytes(8)) for link, target in bare]
+        )
+        return [link for (link, _), first in zip(bare, firsts, strict=True) if first != link.key.to_bytes(8)]
 
     async def _dates(self, page: Record, path: str, near: Near) -> list[Link]:
         own = _family(path)

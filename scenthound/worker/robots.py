@@ -137,7 +137,8 @@ class Robots:
             return
         worker = self.worker
         twin = ("http" if origin.startswith("https") else "https") + origin[origin.index(":") :]
-        if origin not in self.known and await worker.call(worker.frontier.read, [f"robots {twin}"]):
+        twins_copy = await worker.call(worker.frontier.read, [f"robots {twin}"])
+        if twins_copy and origin not in self.known:
             # A host that works on its other scheme is not blocked for this one.
             if len(self.dead_schemes) >= ORIGINS_IN_MEMORY:
                 self.dead_schemes.clear()

@@ -208,6 +208,21 @@ def test_a_session_id_of_any_name_leaves_a_site_finite(walk, form):
     assert found == {"session id"} and len(fetched) <= 13
 
 
+@pytest.mark.parametrize("form", ["/{name}.html?visit={token}", "/v/{token}/{name}.html"])
+def test_a_session_id_is_learnt_and_the_site_stays_whole(walk, form):
+    chance = random.Random(1)
+    names = [first + second for first in "abcdefghij" for second in "abcdefghijklmnopqrst"]
+
+    def page(path):
+        name, token = path.partition(".html")[0][-2:], chance.randbytes(12).hex()
+        linked = [*names[:3], *random.Random(name).sample(names, 6), names[names.index(name) - 1]]
+        return name, [form.format(name=other, token=token) for other in linked]
+
+    fetched, _ = walk("/aa.html", page)
+    assert {path.partition(".html")[0][-2:] for path in fetched} == set(names)
+    assert len(fetched) < 400  # of 2,000 links
+
+
 def test_pages_named_by_tokens_are_whole(walk):
     paths = [f"/item/{random.Random(seed).randbytes(16).hex()}" for seed in range(50)]
     assert walk(paths[0], lambda path: (prose(path), [paths[paths.index(path) - 1]]))[1] == set()

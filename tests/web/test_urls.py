@@ -48,7 +48,14 @@ def test_what_cannot_be_fetched_resolves_to_nothing(href):
         ["/~a/%c3%bc", "/%7Ea/ü"],
         ["/p?a=1&b=2", "/p?b=2&a=1", "/p?a=1&&b=2&", "/p?utm_source=x&a=1&fbclid=y&b=2&UTM_TERM"],
         ["/p", "/p;jsessionid=A1.node2", "/p?PHPSESSID=1", f"/p?sid={TOKEN}", f"/p?s={TOKEN}"],
-        ["/p/q", "/(S(lit3py55t21z5v55vlm25s55))/p/q", f"/p/sid={TOKEN}/q", f"/p;sessionid={TOKEN}/q"],
+        [
+            "/p/q",
+            "/(S(lit3py55t21z5v55vlm25s55))/p/q",
+            f"/p/sid={TOKEN}/q",
+            f"/sid/{TOKEN}/p/q",
+            "/p/q?session=x7Kq-93_mZpL0aTr4vBn2w",
+            f"/p;sessionid={TOKEN}/q",
+        ],
     ],
 )
 def test_spellings_of_one_page_share_a_key(spellings):
@@ -75,7 +82,12 @@ def test_different_pages_have_different_keys():
         "/p?a=1&a=2",
         "/p?a=2&a=1",
     ]
-    hrefs += [f"/p?id={TOKEN}", "/p?ref=main", "/p?sid=20240501"]
+    hrefs += [
+        f"/p?id={TOKEN}",
+        "/p?ref=main",
+        "/p?session=how-hounds-find-a-trail-in-2024-and-after",
+        "/p?sid=20240501",
+    ]
     assert len({resolve(href, BASE).key for href in hrefs}) == len(hrefs)
 
 
