@@ -2,10 +2,11 @@
 
 A URL is *queued*, *leased* or *finished*. A host is *ready*, *waiting* (for its delay or a pause),
 *busy* (it has lent all that it may) or *blocked*. `lease` takes the ready host whose best entry has
-the highest priority, then that entry. Ties fall the same way every time.
+the highest priority, then that entry. Ties go to the smaller key. Scores keep 15 significant digits.
 
 Every method blocks, is atomic (bulk ones for each entry), and is safe to repeat after
-`FrontierUnavailableError`. Times are the back end's own. One thread at a time may use an instance.
+`FrontierUnavailableError`: with the same arguments it is applied once. Times are the back end's own.
+One thread at a time may use an instance. Keys and other 63-bit names are hashes, and so evenly spread.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -199,7 +200,7 @@ class Frontier(Protocol):
         """Make `run` the current run, unless it is or ever was. Return whether this call did.
 
         Spending, outcomes, counters and hosts' pages start from zero, charges are forgotten, and the
-        state is running.
+        state is running. Before the first run the budget is zero.
         """
 
     def set_budget(self, budget: int) -> None: ...
@@ -240,7 +241,10 @@ class Frontier(Protocol):
         """
 
     def settle(self, settlements: Sequence[Settlement], merge: Merge = Merge.KEEP) -> list[bool]:
-        """Apply each settlement whole, or not at all (False) if its token is no longer the lease's."""
+        """Apply each settlement whole, or not at all (False) if its token is no longer the lease's.
+
+        Hundreds of links may be added ahead of the rest of their settlement, but never after it.
+        """
 
     def rescore(self, scores: Iterable[Rescore] = (), boosts: Mapping[str, float] | None = None) -> None:
         """Replace the scores of queued entries, and hosts' boosts. Other keys are ignored.
@@ -251,14 +255,15 @@ class Frontier(Protocol):
     def priority_at(self, rank: int, horizon: float) -> float | None:
         """The priority of the `rank`-th best queued entry, from 1 to 1000; None if there are fewer.
 
-        Counts ready hosts, busy ones, and those that fall due within `horizon` seconds.
+        Counts ready hosts, busy ones, and those that fall due within `horizon` seconds. Where over 500
+        better hosts are due later than that, the answer may be too low.
         """
 
     def trim(self, capacity: int) -> int:
-        """Forget about the lowest ordinary entries beyond `capacity`, and return how many."""
+        """Forget the lowest ordinary entries beyond `capacity`, parked ones too. Return how many."""
 
     def restore(self, keys: Sequence[int], spent: int = 0, outcomes: Mapping[str, int] | None = None) -> None:
-        """Mark keys as finished, to rebuild a lost frontier. Raise the run's figures to those given."""
+        """Finish the keys that are not leased, to rebuild a lost frontier. Raise the run's figures too."""
 
     def find(self, key: int, host: str) -> Finding | None: ...
 
@@ -291,7 +296,4 @@ class Frontier(Protocol):
         """For each 63-bit name in turn, store the value if it is the first, and return the first."""
 
     def tally(self, marks: Sequence[tuple[int, int]]) -> list[int]:
-        """For each 63-bit name in turn, add the amount and return the total. Tallies outlive runs.
-
-        Unlike the rest, a repeated call counts again.
-        """
+        """For each 63-bit name in turn, add the amount and return the total. Tallies outlive runs."""

@@ -267,10 +267,12 @@ class SqliteFrontier:
 
 
 def _entry_rows(entries: Sequence[Entry]) -> list[tuple[object, ...]]:
+    # An entry that is queued again changes what later ones with its key do.
+    again = any(entry.again for entry in entries)
     # fmt: off
     return [
         (e.key, e.host, e.url, within(e.score), finite(e.state), e.depth, e.source, e.kind, e.payload,
-         e.urgent, e.free, e.again)
+         e.urgent, e.free, e.again, again or e.urgent or e.free or e.payload != b"")
         for e in entries
     ]
     # fmt: on

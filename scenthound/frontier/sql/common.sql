@@ -25,7 +25,8 @@ CREATE TEMP TRIGGER enter INSTEAD OF INSERT ON enter BEGIN
     DELETE FROM reply;
 END;
 
--- Derive the state of each touched host, and its first and last entry.
+-- Derive the state of each touched host, and its first entry. Only trimming needs the last one, so that is
+-- kept for all hosts or for none.
 CREATE TEMP VIEW place (_) AS SELECT 0;
 CREATE TEMP TRIGGER place INSTEAD OF INSERT ON place BEGIN
     UPDATE hosts SET
@@ -38,21 +39,27 @@ CREATE TEMP TRIGGER place INSTEAD OF INSERT ON place BEGIN
         (best, best_key) = (
             SELECT rank + iif(rank < 5e8, boost, 0), key FROM entries
             WHERE host = hosts.id AND token IS NULL ORDER BY rank DESC, key LIMIT 1
-        ),
-        (worst, worst_key) = (
-            SELECT rank + iif(rank < 5e8, boost, 0), key FROM entries
-            WHERE host = hosts.id AND token IS NULL ORDER BY rank, key DESC LIMIT 1
         )
     WHERE id IN touched;
+    INSERT INTO place_last VALUES (EXISTS (SELECT 1 FROM hosts WHERE worst IS NOT NULL));
     DELETE FROM touched;
+END;
+
+CREATE TEMP VIEW place_last (wanted) AS SELECT 0;
+CREATE TEMP TRIGGER place_last INSTEAD OF INSERT ON place_last WHEN new.wanted BEGIN
+    UPDATE hosts SET (worst, worst_key) = (
+        SELECT rank + iif(rank < 5e8, boost, 0), key FROM entries
+        WHERE host = hosts.id AND token IS NULL ORDER BY rank, key DESC LIMIT 1
+    ) WHERE id IN touched;
 END;
 
 -- Make a host wait. The extra tick makes up for the part of a millisecond that the clock leaves out.
 CREATE TEMP VIEW postpone (host, at_least, since) AS SELECT 0, 0, 0;
-CREATE TEMP TRIGGER postpone INSTEAD OF INSERT ON postpone BEGIN
+CREATE TEMP TRIGGER postpone INSTEAD OF INSERT ON postpone
+WHEN (SELECT max(delay, crawl_delay, new.at_least) FROM crawl, hosts WHERE hosts.id = new.host) > new.since BEGIN
     UPDATE hosts
     SET due = max(due, (SELECT now + max(delay, crawl_delay, new.at_least) FROM crawl, clock) - new.since + 0.001)
-    WHERE id = new.host AND max((SELECT delay FROM crawl), crawl_delay, new.at_least) > new.since;
+    WHERE id = new.host;
 END;
 
 -- The counts of hosts follow their entries, and those of the crawl follow its hosts.

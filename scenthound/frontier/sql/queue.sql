@@ -10,7 +10,8 @@ CREATE TEMP TRIGGER add_entries INSTEAD OF INSERT ON add_entries BEGIN
     UPDATE reply SET json = (SELECT queued + parked FROM crawl) - json;
 END;
 
--- `entries` is an array of arrays, each with the columns of `offer`.
+-- `entries` is an array of arrays, each with the columns of `offer` and then whether it is unusual. Most
+-- links are usual, known, and change nothing: the WHERE spares them the cost of a call.
 CREATE TEMP VIEW offer_all (entries, merge) AS SELECT 0, 0;
 CREATE TEMP TRIGGER offer_all INSTEAD OF INSERT ON offer_all BEGIN
     INSERT INTO offer
@@ -19,7 +20,13 @@ CREATE TEMP TRIGGER offer_all INSTEAD OF INSERT ON offer_all BEGIN
         json_extract(value, '$[3]'), json_extract(value, '$[4]'), json_extract(value, '$[5]'),
         json_extract(value, '$[6]'), json_extract(value, '$[7]'), json_extract(value, '$[8]'),
         json_extract(value, '$[9]'), json_extract(value, '$[10]'), json_extract(value, '$[11]'), new.merge
-    FROM json_each(new.entries);
+    FROM json_each(new.entries) AS link LEFT JOIN entries AS known ON known.key = json_extract(value, '$[0]')
+    WHERE json_extract(value, '$[12]') OR iif(
+        known.key IS NULL,
+        json_extract(value, '$[0]') NOT IN finished,
+        new.merge = 'sum' OR json_extract(value, '$[5]') < depth
+        OR new.merge = 'max' AND (json_extract(value, '$[3]') > score OR json_extract(value, '$[4]') > state)
+    );
 END;
 
 CREATE TEMP VIEW offer (key, host, url, score, state, depth, source, kind, payload, urgent, free, again, merge)
@@ -40,10 +47,7 @@ CREATE TEMP TRIGGER offer INSTEAD OF INSERT ON offer BEGIN
         urgent = urgent OR new.urgent,
         free = free OR new.free,
         payload = iif(payload = '', new.payload, payload)
-    WHERE key = new.key AND token IS NULL AND (
-        new.merge = 'sum' OR new.merge = 'max' AND (new.score > score OR new.state > state)
-        OR new.depth < depth OR new.urgent > urgent OR new.free > free OR payload = '' AND new.payload != ''
-    );
+    WHERE key = new.key AND token IS NULL;
     INSERT INTO enqueue VALUES (
         new.key, new.host, new.url, new.score, new.state, new.depth, new.source, new.kind, new.payload,
         new.urgent, new.free, new.again
@@ -81,6 +85,9 @@ CREATE TEMP VIEW trim_queue (capacity, step) AS SELECT 0, 0;
 CREATE TEMP TRIGGER trim_queue INSTEAD OF INSERT ON trim_queue BEGIN
     INSERT INTO enter VALUES (0);
     INSERT INTO reply SELECT queued + parked FROM crawl;
+    INSERT INTO touched SELECT id FROM hosts WHERE NOT EXISTS (SELECT 1 FROM hosts WHERE worst IS NOT NULL);
+    INSERT INTO place_last VALUES (1);
+    DELETE FROM touched;
     INSERT INTO drop_lowest SELECT n FROM (
         WITH RECURSIVE turns (n) AS (
             SELECT min(new.step, queued + parked - new.capacity) FROM crawl

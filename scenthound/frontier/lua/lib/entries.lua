@@ -68,21 +68,35 @@ local function to_wire(e)
     .. name .. url .. payload
 end
 
-local function order_item(entry)
-  local class = is(entry, IS_FREE + IS_CHARGED) and FREE or is(entry, IS_URGENT) and URGENT or 0
-  return entry.host.id .. descending(entry.score + class) .. entry.key
+local function rank_of(entry)
+  return entry.score + (is(entry, IS_FREE + IS_CHARGED) and FREE or is(entry, IS_URGENT) and URGENT or 0)
+end
+
+local function join_order(entry)
+  local host, rank = entry.host, rank_of(entry)
+  local item = host.id .. descending(rank) .. entry.key
+  order.insert(item)
+  local first_rank = host.first and number_at(host.first, 5)
+  if host.queued == 0 or first_rank and rank > first_rank then
+    host.first = item
+  elseif rank == first_rank then
+    host.first = nil
+  end
+  count_queued(host, 1, rank > ABOVE_URGENT and 1 or 0)
+end
+
+local function leave_order(entry)
+  local host, rank = entry.host, rank_of(entry)
+  local item = host.id .. descending(rank) .. entry.key
+  order.remove(item)
+  if item == host.first then host.first = nil end
+  count_queued(host, -1, rank > ABOVE_URGENT and -1 or 0)
 end
 
 local function enqueue(entry)
   urls:put(entry.key, pack_entry(entry))
-  order.insert(order_item(entry))
-  count_queued(entry.host, 1, is(entry, IS_FREE + IS_CHARGED) and 1 or 0)
+  join_order(entry)
   if is(entry, IS_CHARGED) then call('ZADD', key.charged, crawl.run_number, entry.key) end
-end
-
-local function leave_order(entry)
-  order.remove(order_item(entry))
-  count_queued(entry.host, -1, is(entry, IS_FREE + IS_CHARGED) and -1 or 0)
 end
 
 -- Takes a queued entry out of the queue. The caller says in `urls` what became of it.
@@ -102,8 +116,7 @@ local function revise(entry, score, flags)
   if score ~= entry.score or flags ~= entry.flags then
     leave_order(entry)
     entry.score, entry.flags = score, flags
-    order.insert(order_item(entry))
-    count_queued(entry.host, 1, is(entry, IS_FREE + IS_CHARGED) and 1 or 0)
+    join_order(entry)
   end
   urls:put(entry.key, pack_entry(entry))
 end

@@ -37,6 +37,8 @@ local function host_with_id(id)
     h.name, h.queued, h.queued_free, h.leased, h.run_number, h.pages, h.answered, h.failures, h.latency,
       h.crawl_delay, h.due, h.boost, h.blocked, h.state, h.best, h.worst = cmsgpack.unpack(hosts:get(id))
     if h.run_number ~= crawl.run_number then h.run_number, h.pages = crawl.run_number, 0 end
+    -- `best` and `worst` are the items by which it is indexed, less its id. `first` is its first item, if known.
+    h.first, h.indexed_boost = h.best and id .. h.best, h.boost
     hosts_by_id[id] = h
   end
   return h
@@ -104,12 +106,15 @@ local function priority_of(host, item)
   return rank < ABOVE_ORDINARY and rank + host.boost or rank
 end
 
--- Put a host into an index by one of its items, or take it out if there is none. Returns the item's URL key.
-local function index_by(host, item, index, old_index, old_key)
-  local url_key = item and item:sub(13)
-  if old_key and (old_key ~= url_key or old_index ~= index) then call('ZREM', old_index, old_key .. host.id) end
-  if item then call('ZADD', index, -priority_of(host, item), url_key .. host.id) end
-  return url_key
+-- Put a host into an index by one of its items, or take it out if there is none. Returns the item less the id.
+local function index_by(host, item, index, old_index, old)
+  local new = item and item:sub(5)
+  local same_member = new == old and index == old_index
+  if old and not same_member then call('ZREM', old_index, old:sub(9) .. host.id) end
+  if new and not (same_member and host.boost == host.indexed_boost) then
+    call('ZADD', index, -priority_of(host, item), new:sub(9) .. host.id)
+  end
+  return new
 end
 
 -- The priority and the URL key at a position of an index.
@@ -124,16 +129,16 @@ local INDEX_FOR = {ready = key.ready, waiting = key.held, busy = key.held}
 local function place(host)
   local state = host.queued > 0 and host.blocked == ''
     and (host.leased >= slots(host) and 'busy' or host.due > now and 'waiting' or 'ready')
-  local first = state and order.following(host.id, host.id, '1')[1]
+  host.first = state and (host.first or order.following(host.id, host.id, '1')[1])
   local last = host.queued > 0 and crawl.trimmed == 1 and order.last(host.id)
-  host.best = index_by(host, first, INDEX_FOR[state], INDEX_FOR[host.state], host.best)
+  host.best = index_by(host, host.first, INDEX_FOR[state], INDEX_FOR[host.state], host.best)
   host.worst = index_by(host, last, key.lowest, key.lowest, host.worst)
   if state == 'waiting' then
     call('ZADD', key.waiting, host.due, host.id)
   elseif host.state == 'waiting' then
     call('ZREM', key.waiting, host.id)
   end
-  host.state = state
+  host.state, host.indexed_boost = state, host.boost
   changed_hosts[host] = 'placed'
 end
 

@@ -63,7 +63,9 @@ end
 
 -- Set the value, or remove it if it is false.
 function Map:put(name, value)
-  local old, bucket, fields = self:get(name), self:bucket_of(name), crawl[self.fields] or 0
+  local old = self:get(name)
+  if value == old then return end
+  local bucket, fields = self:bucket_of(name), crawl[self.fields] or 0
   for number = 0, math.max(old and #old or 0, value and #value or 0) / PIECE do
     local field, piece = number == 0 and name or name .. number, piece_of(value, number)
     if piece ~= piece_of(old, number) then

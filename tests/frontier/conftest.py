@@ -1,0 +1,35 @@
+import uuid
+
+import pytest
+
+from scenthound.frontier.connect import connect
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def place(request, tmp_path):
+    """The arguments of `connect` for a new crawl, on each back end in turn."""
+    if request.param == "sqlite":
+        return {"path": tmp_path / "frontier.sqlite"}
+    return {"redis": request.getfixturevalue("redis_url"), "name": uuid.uuid4().hex}
+
+
+@pytest.fixture
+def attach():
+    """Makes frontiers that are not opened yet, and closes them afterwards."""
+    made = []
+
+    def make(**place):
+        made.append(connect(**place))
+        return made[-1]
+
+    yield make
+    for frontier in made:
+        frontier.close()
+
+
+@pytest.fixture
+def frontier(attach, place):
+    frontier = attach(**place)
+    frontier.open("crawl")
+    frontier.begin_run("first", 1_000_000)
+    return frontier

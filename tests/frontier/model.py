@@ -1,0 +1,255 @@
+"""The frontier's contract, as plainly as it can be written. Its clock stands at zero."""
+
+from collections import Counter, defaultdict
+from copy import copy
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from scenthound.frontier.contract import (
+    FREE,
+    URGENT,
+    Batch,
+    Entry,
+    Finding,
+    HostStatus,
+    Lease,
+    Merge,
+    Progress,
+    State,
+)
+
+
+@dataclass
+class Host:
+    pages: int = 0
+    answered: bool = False
+    failures: int = 0
+    crawl_delay: float = 0.0
+    due: float = 0.0
+    boost: float = 0.0
+    blocked: str = ""
+
+
+@dataclass
+class Url:
+    entry: Entry
+    charged: bool = False
+    tries: int = 0
+    crashes: int = 0
+    token: str = ""
+    worker: str = ""
+    expires: float = 0.0
+
+
+class Model:
+    def __init__(self):
+        self.queued, self.leased, self.finished = {}, {}, set()
+        self.hosts = defaultdict(Host)
+        self.runs, self.log, self.tokens = [], [], 0
+        self.delay, self.host_concurrency, self.settled = 0.0, 1, 0
+
+    def begin_run(self, run, budget):
+        if run in self.runs:
+            return False
+        self.runs.append(run)
+        self.budget, self.spent, self.state = budget, 0, State.RUNNING
+        self.outcomes, self.counters = Counter(), Counter()
+        for url in (self.queued | self.leased).values():
+            url.charged = False
+        for host in self.hosts.values():
+            host.pages = 0
+        return True
+
+    def set_budget(self, budget):
+        self.budget = budget
+
+    def set_state(self, state):
+        self.state = state
+
+    def set_pace(self, delay, host_concurrency):
+        self.delay, self.host_concurrency = delay, host_concurrency
+
+    def progress(self):
+        open_urls = [url for url in self.queued.values() if not self.host_of(url).blocked]
+        free = sum(url.entry.free or url.charged for url in open_urls)
+        counts = len(open_urls), free, len(self.leased), self.settled
+        return Progress(self.runs[-1], self.state, self.budget, self.spent, *counts)
+
+    def host_of(self, url):
+        return self.hosts[url.entry.host]
+
+    def priority(self, url):
+        if url.entry.free or url.charged:
+            return url.entry.score + FREE
+        return url.entry.score + (URGENT if url.entry.urgent else self.host_of(url).boost)
+
+    def standing(self, url):
+        return -self.priority(url), url.entry.key
+
+    def slots(self, host):
+        return self.host_concurrency if host.answered and not host.failures else 1
+
+    def busy_hosts(self):
+        lent = Counter(url.entry.host for url in self.leased.values())
+        return {name for name, count in lent.items() if count >= self.slots(self.hosts[name])}
+
+    def postpone(self, host, at_least=0.0, since=0.0):
+        host.due = max(host.due, max(self.delay, host.crawl_delay, at_least) - since)
+
+    def add(self, entries, merge):
+        before = len(self.queued)
+        for new in entries:
+            if new.key in self.queued:
+                self.merge(self.queued[new.key].entry, new, merge)
+            elif new.key not in self.leased and (new.again or new.key not in self.finished):
+                self.queued[new.key] = Url(replace(new, again=False))
+                self.hosts.setdefault(new.host, Host())
+        return len(self.queued) - before
+
+    def merge(self, old, new, merge):
+        if merge is Merge.MAX:
+            old.score, old.state = max(old.score, new.score), max(old.state, new.state)
+        if merge is Merge.SUM:
+            old.score, old.state = old.score + new.score, old.state + new.state
+        if new.depth < old.depth:
+            old.depth, old.source = new.depth, new.source
+        old.urgent |= new.urgent
+        old.free |= new.free
+        old.payload = old.payload or new.payload
+
+    def take_back(self, url, crashed):
+        self.queued[url.entry.key] = self.leased.pop(url.entry.key)
+        url.crashes += crashed
+        self.postpone(self.host_of(url))
+
+    def lease(self, worker, limit, ttl, floor):
+        for url in [url for url in self.leased.values() if url.expires <= 0]:
+            self.take_back(url, crashed=True)
+        leases, busy = [], self.busy_hosts()
+        for url in sorted(self.queued.values(), key=self.standing):
+            host, free = self.host_of(url), url.entry.free or url.charged
+            if len(leases) == limit or self.state is not State.RUNNING:
+                break
+            if host.blocked or host.due > 0 or url.entry.host in busy:
+                continue
+            if (floor is not None and self.priority(url) < floor) or (self.spent >= self.budget and not free):
+                break
+            if not free:
+                url.charged, self.spent, host.pages = True, self.spent + 1, host.pages + 1
+            if self.slots(host) > 1:
+                self.postpone(host)
+            self.tokens += 1
+            url.token, url.worker, url.expires = str(self.tokens), worker, ttl
+            self.leased[url.entry.key] = self.queued.pop(url.entry.key)
+            counts = url.tries, url.crashes, host.failures, host.pages
+            leases.append(Lease(copy(url.entry), url.token, host.boost, *counts))
+            busy = self.busy_hosts()
+        others = [self.hosts[name] for name in {url.entry.host for url in self.queued.values()} - busy]
+        wait = min((host.due for host in others if host.due > 0 and not host.blocked), default=None)
+        return Batch(leases, wait, self.progress())
+
+    def holder(self, lease):
+        url = self.leased.get(lease.entry.key)
+        return url if url and url.token == lease.token else None
+
+    def heartbeat(self, worker, ttl, leases):
+        for url in map(self.holder, leases):
+            if url and url.worker == worker:
+                url.expires = ttl
+
+    def leave(self, worker, crashed):
+        for url in [url for url in self.leased.values() if url.worker == worker]:
+            self.take_back(url, crashed)
+
+    def settle(self, settlements, merge):
+        return [self.settle_one(settlement, merge) for settlement in settlements]
+
+    def settle_one(self, settlement, merge):
+        url = self.holder(settlement.lease)
+        if url is None:
+            return False
+        key, host = url.entry.key, self.host_of(url)
+        del self.leased[key]
+        if settlement.refund and url.charged:
+            url.charged, self.spent, host.pages = False, self.spent - 1, host.pages - 1
+        if settlement.outcome is None:
+            self.queued[key] = url
+            url.tries += settlement.retry
+        else:
+            self.finished.add(key)
+            self.settled += 1
+            self.outcomes[settlement.outcome] += 1
+        if contact := settlement.contact:
+            host.answered, host.failures = True, host.failures + 1 if contact.failed else 0
+            host.crawl_delay = host.crawl_delay if contact.crawl_delay is None else contact.crawl_delay
+            self.postpone(host, contact.pause, contact.since)
+        host.blocked = settlement.block or host.blocked
+        self.add(settlement.found, merge)
+        self.log += [settlement.note] if settlement.note else []
+        self.counters.update(settlement.counters)
+        return True
+
+    def rescore(self, scores, boosts):
+        for key, _, score in scores:
+            if key in self.queued:
+                self.queued[key].entry.score = score
+        for name, boost in boosts.items():
+            self.hosts[name].boost = boost
+
+    def priority_at(self, rank, horizon):
+        busy = self.busy_hosts()
+        priorities = [
+            self.priority(url)
+            for url in self.queued.values()
+            if not self.host_of(url).blocked and (self.host_of(url).due <= horizon or url.entry.host in busy)
+        ]
+        return sorted(priorities)[-rank] if rank <= len(priorities) else None
+
+    def trim(self, capacity):
+        beyond = sorted(self.queued.values(), key=self.standing)[capacity:]
+        dropped = [url for url in beyond if not (url.entry.urgent or url.entry.free or url.charged)]
+        for url in dropped:
+            del self.queued[url.entry.key]
+        self.outcomes += Counter(dropped=len(dropped))
+        return len(dropped)
+
+    def restore(self, keys, spent, outcomes):
+        for key in set(keys) - set(self.leased):
+            self.queued.pop(key, None)
+            self.settled += key not in self.finished
+            self.finished.add(key)
+        self.spent = max(self.spent, spent)
+        self.outcomes |= Counter(outcomes)
+
+    def find(self, key, host):
+        for place, urls in (("queued", self.queued), ("leased", self.leased)):
+            if key in urls:
+                return Finding(place, urls[key].entry)
+        return Finding("finished") if key in self.finished else None
+
+    def block(self, host, reason):
+        if reason or host in self.hosts:
+            self.hosts[host].blocked = reason
+
+    def blocked(self):
+        return {name: host.blocked for name, host in self.hosts.items() if host.blocked}
+
+    def host(self, name):
+        if (host := self.hosts.get(name)) is None:
+            return None
+        counts = (sum(url.entry.host == name for url in urls.values()) for urls in (self.queued, self.leased))
+        return HostStatus(
+            name,
+            *counts,
+            host.pages,
+            host.failures,
+            0.0,
+            host.crawl_delay,
+            host.due,
+            host.boost,
+            host.blocked,
+        )
+
+    def read_log(self, after, limit):
+        return list(enumerate(self.log, 1))[after : after + limit]
