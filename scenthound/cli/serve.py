@@ -43,6 +43,8 @@ def run(arguments: Namespace) -> int:
     if not 0 <= arguments.port <= 65535:
         raise UsageError(f"--port must be from 0 to 65535, not {arguments.port}")
 
+    # The matrices are small, and on a machine that is busy crawling, threads for them only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from scenthound.contexts.taxonomy import FILE_NAME, read_taxonomy, taxonomy_in_force
     from scenthound.store.folder import Folder
     from scenthound.ui.server import Interface, serve

@@ -23,9 +23,8 @@ def run(arguments: Namespace) -> int:
     for path, reason in done.skipped.items():
         print(plain(f"skipped {path}: {reason}"), file=sys.stderr)
     kinds = f"{done.declared:,} declared by the page, {done.tocs - done.declared:,} derived"
-    print(
-        f"{counted(done.tocs, 'TOC file')} up to date ({kinds}); {counted(len(done.skipped), 'page')} skipped."
-    )
+    skipped = f" {counted(len(done.skipped), 'page')} skipped." if done.skipped else ""
+    print(f"{counted(done.tocs, 'TOC file')} up to date: {kinds}.{skipped}")
     if done.tocs:
         print(f"They take {done.toc_bytes:,} bytes, {done.toc_bytes / done.page_bytes:.1%} of their pages.")
     return 0

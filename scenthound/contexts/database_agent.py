@@ -52,10 +52,12 @@ class DatabaseAgent:
 
     def catch_up(self) -> None:
         """Index the TOCs and documents that the crawler has written since."""
-        if self._catalogue is None:
-            self._catalogue = Catalogue(self._paths)
-        self._catalogue.refresh()
-        update_index(self._catalogue, lambda: not self._closing)
+        first = self._catalogue is None
+        catalogue = self._catalogue = self._catalogue or Catalogue(self._paths)
+        catalogue.refresh()
+        if first:  # they take seconds to count, which the first keyword should not have to wait for
+            catalogue.frequencies()
+        update_index(catalogue, lambda: not self._closing)
 
     def add_keywords(self, category: str, keywords: str) -> list[str]:
         with self._lock:
@@ -82,13 +84,13 @@ class DatabaseAgent:
                 with closing(open_frontier(self.folder)) as frontier:
                     self._tend(frontier)
 
-    def delivery(self, key: int) -> Delivery:
-        with self._lock:
-            request = self._requests.get(key)
-            if request is None:
-                return Delivery(False)
-            with closing(open_frontier(self.folder)) as frontier:
-                return self._delivery(frontier, request)
+    def delivery(self, address: Address) -> Delivery:
+        with self._lock, closing(open_frontier(self.folder)) as frontier:
+            request = self._requests.get(address.key) or _Request(address)
+            delivery = self._delivery(frontier, request)
+            if delivery.waiting:  # it may be a redirect's target, or have been asked for before a restart
+                self._requests[address.key] = request
+            return delivery
 
     def crawl_more(self, keyword: str, context: str, pages: int) -> str:
         """Start a focused crawl with the context as its topic, and return the name of its folder."""
@@ -115,7 +117,7 @@ class DatabaseAgent:
     def _delivery(self, frontier: Frontier, request: _Request) -> Delivery:
         address = request.address
         finding = frontier.find(address.key, address.host)
-        if finding is None or finding.place == "finished":
+        if finding is None or finding.entry is None or not finding.entry.free:
             return Delivery(False)
         host = frontier.host(address.host)
         if host and host.blocked:

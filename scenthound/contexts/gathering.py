@@ -101,14 +101,20 @@ class ContextsOnly(Mode):
 
     def review(self, fetch: Fetch) -> None:
         record, toc = fetch.record, self.tocs.pop(fetch, None)
-        if record.kind is Kind.SITEMAP and not _FEED.search(fetch.body[:2048]):
-            self.published.mark_listed({entry.host for entry in fetch.found if entry.kind is Kind.PAGE})
+        if record.kind is Kind.SITEMAP:
+            self._review_sitemap(fetch)
         elif DOCUMENT in fetch.payload:
             self._deliver(fetch)
         elif _is_gathered(fetch):
             fetch.exchange = None
             if fetch.is_page:
                 self._keep_toc(fetch, toc)
+
+    def _review_sitemap(self, fetch: Fetch) -> None:
+        if fetch.record.outcome is Outcome.NOT_FOUND and fetch.record.url.endswith("/sitemap.xml"):
+            fetch.finish(Outcome.READ, "the site has none")  # it was a guess, and is no failure
+        elif not _FEED.search(fetch.body[:2048]):  # a feed lists only the latest pages
+            self.published.mark_listed(entry.host for entry in fetch.found if entry.kind is Kind.PAGE)
 
     async def _take_file(self, fetch: Fetch, toc: Toc) -> None:
         """The page is judged by its TOC's words, since there is nothing else."""

@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +13,15 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_matrix
 from scipy.spatial.distance import squareform
 
-#: The share of two pages' similarity that comes from the words next to the keyword. The rest is their
-#: subject, which alone would miss a passing mention and alone is there when the mentions are few.
-NEAR_SHARE = 0.4
+#: The share of two pages' similarity that comes from the words next to the keyword. The rest is from
+#: their subjects. Subjects misplace a passing mention, and a single mention has too few words near it.
+NEAR_SHARE = 0.3
 PAGE_TERMS = 200
 MOST_DIMENSIONS = 18
 #: Groups join while the mean cosine between their pages is above this.
 JOIN_ABOVE = 0.17
-#: A page this far from every group's centre belongs to none.
-STRAY_BELOW = 0.3
+#: A page stays in its group if it is this many times more like it than like the other pages.
+LEAST_CONTRAST = 2.0
 NAME_TERMS = 3
 TOPIC_TERMS = 12
 
@@ -43,10 +45,12 @@ def group_by_meaning(uses: Sequence[Use], idf: Idf) -> list[Meaning]:
     """The meanings, the commonest first. Uses that fit none are left out."""
     if not uses:
         return []
+    idf = cache(idf)
     near = _cosines([_weigh(use.near, idf) for use in uses])
     subject = _cosines([_weigh(use.page, idf, PAGE_TERMS) for use in uses])
     dimensions = min(MOST_DIMENSIONS, math.ceil(1.4 * math.sqrt(len(uses))))
-    labels = _cluster(latent_vectors(NEAR_SHARE * near + (1 - NEAR_SHARE) * subject, dimensions))
+    cosines = NEAR_SHARE * near + (1 - NEAR_SHARE) * subject
+    labels = _without_strays(_cluster(latent_vectors(cosines, dimensions)), cosines)
     groups = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels[labels >= 0])]
     groups.sort(key=lambda members: (-len(members), members[0]))
     everywhere = _presence(uses)
@@ -66,7 +70,8 @@ def latent_vectors(cosines: Matrix, dimensions: int) -> Matrix:
 def _weigh(counts: Mapping[str, int], idf: Idf, limit: int | None = None) -> dict[str, float]:
     terms = list(counts)
     if limit is not None and len(terms) > limit:
-        terms = sorted(terms, key=lambda term: -counts[term] * idf(term))[:limit]
+        worth = dict(zip(terms, map(mul, counts.values(), map(idf, terms)), strict=True))
+        terms = sorted(terms, key=worth.__getitem__, reverse=True)[:limit]
     return {term: (1 + math.log(counts[term])) * idf(term) for term in terms}
 
 
@@ -92,14 +97,31 @@ def _cluster(vectors: Matrix) -> NDArray[np.intp]:
         return np.zeros(1, dtype=np.intp)
     distances = squareform(np.maximum(1 - vectors @ vectors.T, 0), checks=False)
     labels = fcluster(linkage(distances, "average"), 1 - JOIN_ABOVE, "distance")
-    smallest = 1 if len(vectors) < 20 else 2 if len(vectors) < 100 else 3
+    smallest = _smallest_group(len(vectors))
     for _ in range(10):
         kept = [label for label, size in Counter(labels.tolist()).items() if label >= 0 and size >= smallest]
         if not kept:
             return np.full(len(vectors), -1, dtype=np.intp)
         fits = vectors @ _unit_rows(np.array([vectors[labels == label].sum(axis=0) for label in kept])).T
-        labels = np.where(fits.max(axis=1) < STRAY_BELOW, -1, fits.argmax(axis=1))
+        labels = np.where(fits.max(axis=1) < JOIN_ABOVE, -1, fits.argmax(axis=1))
     return np.asarray(labels)
+
+
+def _without_strays(labels: NDArray[np.intp], cosines: Matrix) -> NDArray[np.intp]:
+    """LSI puts pages that have nothing in common with any other close together. The words show that."""
+    kept = labels.copy()
+    for label in np.unique(labels[labels >= 0]):
+        inside = labels == label
+        if 1 < (size := int(inside.sum())) < len(labels):
+            rows = cosines[inside]
+            within = (rows[:, inside].sum(axis=1) - np.diag(cosines)[inside]) / (size - 1)
+            stays = within >= LEAST_CONTRAST * rows[:, ~inside].mean(axis=1)
+            kept[inside] = np.where(stays & (stays.sum() >= _smallest_group(len(labels))), label, -1)
+    return kept
+
+
+def _smallest_group(pages: int) -> int:
+    return 1 if pages < 20 else 2 if pages < 100 else 3
 
 
 def _presence(uses: Sequence[Use]) -> dict[str, float]:

@@ -99,7 +99,7 @@ def read_taxonomy(path: Path) -> Category:
     """The tree in a file, under a root without a name."""
     root = Category()
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        if line := _COMMENT.sub("", line).strip():
+        if (line := _COMMENT.sub("", line).lstrip()).strip():
             try:
                 root.add(*_parse(line))
             except ValueError as error:

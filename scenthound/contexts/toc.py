@@ -20,9 +20,10 @@ LONGEST_ROW = 300
 
 #: A term in the title, description or a heading counts as this many more mentions.
 _TITLE_BONUS, _SUMMARY_BONUS = 6, 2
+_CANDIDATES = 200
 _PAGE_EXTENSION = re.compile(r"\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|pdf|txt|xml|md)$", re.IGNORECASE)
 # A tab follows the name. Editors and people also put spaces or a colon there.
-_ROW = re.compile(r"\s*(context|keywords?|title|derived)(?:\s*[:\t]|\s|$)\s*(.*)", re.IGNORECASE)
+_ROW = re.compile(r"\s*(context|keywords?|title|derived)(?: *[:\t]|\s|$)\s*(.*)", re.IGNORECASE)
 #: These say what kind of markup a page has, not what it is about.
 _EMPTY_TYPES = {"website", "webpage", "article", "breadcrumblist", "listitem", "object", "organization"}
 
@@ -55,7 +56,7 @@ def parse_toc(body: bytes, content_type: str = "") -> Toc | None:
     rows: dict[str, list[str]] = {"context": [], "keyword": [], "title": [], "derived": []}
     for line in text.splitlines():
         if row := _ROW.match(line):
-            rows[row[1].lower().rstrip("s")].append(row[2].strip().strip('"'))
+            rows[row[1].lower().rstrip("s")].append(row[2])
     context, title, derived = (_one_line("".join(rows[name][:1])) for name in ("context", "title", "derived"))
     keywords = _keywords(rows["keyword"])
     if not context and not keywords:
@@ -112,20 +113,23 @@ def top_words(record: Record, frequencies: Frequencies, limit: int = TOP_TERMS) 
             counts[term] = counts.get(term, 0) + bonus
     # Plain counts, not the site-score paper's damped ones, under which any rare word beats the subject.
     # The added constant keeps a term from vanishing while the crawl has only a few pages.
-    weights = {term: count * (frequencies.idf(term) + 0.2) for term, count in counts.items()}
-    best = [term for term in sorted(weights, key=weights.__getitem__, reverse=True) if not term.isdigit()]
+    common = sorted(counts, key=counts.__getitem__, reverse=True)[:_CANDIDATES]
+    weights = {term: counts[term] * (frequencies.idf(term) + 0.2) for term in common if not term.isdigit()}
+    best = sorted(weights, key=weights.__getitem__, reverse=True)
     text = lowered(f"{record.title}\n{summary}\n{record.text}")
     return [spelling(term, text, language) or term for term in best[:limit]]
 
 
 def _one_line(text: str) -> str:
     text = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * LONGEST_ROW]).split())
+    if quoted := re.fullmatch('"([^"]*)"', text):  # as a spreadsheet saves it
+        text = quoted[1].strip()
     return text if len(text) <= LONGEST_ROW else text[: LONGEST_ROW - 1].rsplit(" ", 1)[0] + "…"
 
 
 def _keywords(lists: Iterable[str]) -> list[str]:
     unique: dict[str, str] = {}
     for part in re.split("[,;\t，、]", ",".join(lists)):
-        if 0 < len(keyword := _one_line(part)) <= LONGEST_KEYWORD:
+        if 0 < len(keyword := _one_line(part.replace('"', ""))) <= LONGEST_KEYWORD:
             unique.setdefault(keyword.casefold(), keyword)
     return list(unique.values())[:MOST_KEYWORDS]

@@ -51,7 +51,7 @@ def spelling(term: str, text: str, language: str) -> str | None:
     """How a `lowered` text mostly spells a term; None if it does not have it."""
     if is_unspaced(term) or not _WORD.fullmatch(term):
         return term if term in text else None
-    words = [match[0] for match in islice(_words_for(term, text, language), 9)]
+    words = [match[0] for match in islice(_words_for(term, text, language), 5)]
     return max(words, key=words.count, default=None)
 
 
@@ -111,7 +111,7 @@ def snippet(text: str, found: Sequence[Sequence[Span]]) -> Snippet:
     for start, stop, _ in spans:
         if begin <= start and stop <= end and not (marks and start + shift < marks[-1][1]):
             marks.append((start + shift, stop + shift))
-    return Snippet(lead + text[begin:end].replace("\n", " ") + " …" * (end < len(text)), marks)
+    return Snippet(lead + text[begin:end].replace("\n", " ") + "\u00a0…" * (end < len(text)), marks)
 
 
 def pieces(text: str, marks: Sequence[Span]) -> Iterator[tuple[str, bool]]:

@@ -1,11 +1,13 @@
 """A document's page, and the request to fetch one that is not stored."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
+from scenthound.contexts.database_agent import DatabaseAgent, Delivery
 from scenthound.contexts.matcher import Matcher
 from scenthound.contexts.toc import toc_of
-from scenthound.errors import UsageError
+from scenthound.errors import ScenthoundError, UsageError
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Record
 from scenthound.store.catalogue import Catalogue
@@ -21,12 +23,9 @@ _LONGEST_SHOWN = 500_000
 
 async def document(visit: Visit) -> Page:
     address = _address(visit)
-    # The order matters: a request that is found finished has its record on disk for `refresh`.
-    waiting, obstacle = await asyncio.to_thread(visit.crawl.agent.delivery, address.key)
 
     def view(matcher: Matcher) -> Page:
-        matcher.catalogue.refresh()
-        record = _followed(matcher.catalogue, address)
+        record, (waiting, obstacle) = _look_up(visit.crawl.agent, matcher.catalogue, address)
         data: dict[str, Any] = {
             "url": address.url,
             "title": "",
@@ -59,17 +58,22 @@ def _address(visit: Visit) -> Address:
         raise UsageError(f"{visit.text('url')[:200]!r} is no document's URL: {error}") from None
 
 
-def _followed(catalogue: Catalogue, address: Address) -> Record | None:
-    """The record at the end of the URL's redirects."""
-    record = catalogue.record(address.key)
+def _look_up(agent: DatabaseAgent, catalogue: Catalogue, address: Address) -> tuple[Record | None, Delivery]:
+    """The last record on the way through the URL's redirects, and how the request for it stands."""
+    record, delivery = None, Delivery(False)
     for _ in range(_MOST_HOPS):
-        if record is None or record.outcome is not Outcome.REDIRECT or not record.links:
+        found = catalogue.record(address.key)
+        if found is None or found.outcome not in PAGES:
+            with suppress(ScenthoundError):  # what is stored can be shown without a frontier
+                delivery = agent.delivery(address)
+            # In this order, a request that was found finished has its record on disk.
+            catalogue.refresh()
+            found = catalogue.record(address.key)
+        record = found or record
+        if any(delivery) or found is None or found.outcome is not Outcome.REDIRECT or not found.links:
             break
-        target = catalogue.record(record.links[0].key)
-        if target is None:
-            break
-        record = target
-    return record
+        address = locate(found.links[0].url)
+    return record, delivery
 
 
 def _describe(record: Record, matcher: Matcher) -> dict[str, Any]:

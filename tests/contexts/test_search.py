@@ -1,0 +1,175 @@
+import json
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scenthound.errors import UsageError
+from scenthound.outcomes import Outcome
+from scenthound.store.search import Filters
+from tests.contexts.pages import MEANINGS, matcher_of, record, spider_pages, store
+from tests.support.commands import scenthound
+from tests.support.servers import html
+
+DAY = 86_400
+PAGES = {
+    "http://a.test/title": html("Honey", "Bees make it in summer."),
+    "http://a.test/often": html("Hives", "Honey and honey and more honey from the hives of wild bees."),
+    "http://www.a.test:81/once": html(
+        "Toast", "Bread with butter, jam or honey is a breakfast for wild days."
+    ),
+    "http://data.test/apollo": html("Apollo 11", "The Who played. C++ and a café."),
+    "http://data.test/other": html("Apollo 13", "Vitamin C. Who is the player?"),
+    "http://b.test/de": '<html lang="de">' + html("Wohnen", "Die alten Häuser stehen an der Straße."),
+    "http://b.test/ru": html("Кошки", "Многие люди любят своих кошек и собаками не интересуются."),
+    "http://b.test/zh": html("动物", "大熊猫生活在中国的竹林里。"),
+}
+
+
+@pytest.fixture(scope="module")
+def search(tmp_path_factory):
+    records = [record(*page, fetched_at=number * DAY + 60) for number, page in enumerate(PAGES.items())]
+    with matcher_of(store(tmp_path_factory.mktemp("search"), records)) as matcher:
+        yield matcher.search
+
+
+def names(results):
+    return [hit.url.rpartition("/")[2] for hit in results.hits]
+
+
+def marked(hit):
+    return [hit.snippet[start:end] for start, end in hit.marks]
+
+
+def test_a_title_goes_before_many_mentions_and_those_before_one(search):
+    results = search.find("honey")
+    assert names(results) == ["title", "often", "once"]
+    assert (results.total, results.sites) == (3, {"a.test": 2, "www.a.test:81": 1})
+    assert names(search.find("honey", limit=1, offset=1)) == ["often"]
+
+
+def test_scores_follow_bm25(tmp_path):
+    texts = {
+        "/a": "kiwi kiwi kiwi plum",
+        "/b": "kiwi plum plum plum",
+        **{f"/{n}": "fig " * 4 for n in range(4)},
+    }
+    with matcher_of(store(tmp_path, {path: f"<p>{text}" for path, text in texts.items()})) as matcher:
+        scores = [hit.score for hit in matcher.search.find("kiwi").hits]
+    idf = math.log((6 - 2 + 0.5) / (2 + 0.5))
+    assert scores == pytest.approx([idf * count * 2.2 / (count + 1.2) for count in (3, 1)])
+
+
+@pytest.mark.parametrize(
+    ("words", "found", "marks"),
+    [
+        ("wild bee", ["often"], ["wild", "bees"]),
+        ("how do the bees make", ["title"], ["Bees", "make"]),
+        ('"wild days"', ["once"], ["wild days"]),
+        ("honey -bees", ["once"], ["honey"]),
+        ("“the who”", ["apollo"], ["The Who"]),
+        ("apollo 11", ["apollo"], []),
+        ("c++", ["apollo"], ["C++"]),
+        ("CAFE", ["apollo"], ["café"]),
+        ("Haus", ["de"], ["Häuser"]),
+        ("собака", ["ru"], ["собаками"]),
+        ("熊猫", ["zh"], ["熊猫"]),
+    ],
+)
+def test_what_a_query_finds_and_marks(search, words, found, marks):
+    results = search.find(words)
+    assert names(results) == found
+    assert marked(results.hits[0]) == marks
+
+
+@pytest.mark.parametrize("words", ["", "***", "-honey", '"days wild"', "honey zebra", "title:honey*zebra"])
+def test_queries_that_find_nothing(search, words):
+    assert search.find(words).total == 0
+
+
+@given(
+    st.lists(st.sampled_from([*'"*():^-+{}\\\0\ud800 ', " AND ", " NOT ", "NEAR", "honey", "熊", "İ"])).map(
+        "".join
+    )
+)
+def test_no_query_is_taken_for_syntax(search, words):
+    results = search.find(words[:60])
+    assert len(results.hits) == results.total
+
+
+@pytest.mark.parametrize(
+    ("filters", "found"),
+    [
+        (Filters(site="A.test"), ["title", "often", "once"]),
+        (Filters(site="https://www.a.test:81/x"), ["once"]),
+        (Filters(site="ta.test"), []),
+        (Filters(since="1970-01-02"), ["often", "once"]),
+        (Filters(since="1970-01-02", until="1970-01-02"), ["often"]),
+        (Filters(keys=[]), []),
+    ],
+)
+def test_filters(search, filters, found):
+    assert names(search.find("honey", filters)) == found
+
+
+def test_an_ambiguous_date_is_refused(search):
+    with pytest.raises(UsageError, match="since needs a date such as"):
+        search.find("honey", Filters(since="01/02/2026"))
+
+
+def test_the_snippet_is_the_passage_with_the_most_words(tmp_path):
+    filler = "Nothing happens here. " * 40
+    with matcher_of(
+        store(tmp_path, {"/": html("T", f"A fox. {filler} Then the fox met İ hounds. {filler}")})
+    ) as matcher:
+        (hit,) = matcher.search.find("hound fox").hits
+    assert hit.snippet.startswith("Then the fox met")
+    assert marked(hit) == ["fox", "hounds"]
+    assert len(hit.snippet) < 250
+
+
+def test_the_index_follows_changes_and_sheds_old_versions(tmp_path):
+    def night(number, word):
+        return [record(f"/{n}", html("T", word), f"night {number}") for n in range(60)]
+
+    for number, word in enumerate(["kiwi", "plum", "pear", "lime", "date"]):
+        with matcher_of(store(tmp_path, night(number, word))) as matcher:
+            assert (matcher.search.find(word).total, matcher.search.find("kiwi").total) == (
+                60,
+                60 * (not number),
+            )
+    gone, copy = night(5, "date")[:2]
+    gone.outcome, copy.outcome = Outcome.GONE, Outcome.COPY
+    with matcher_of(store(tmp_path, [gone, copy])) as matcher:
+        assert matcher.search.find("date").total == 58
+        assert matcher.catalogue.db.execute("SELECT count(*) FROM search_words").fetchone()[0] < 150
+
+
+def test_readers_that_index_at_once_count_each_page_once(tmp_path):
+    store(tmp_path, {f"/{n}": html("T", "kiwi") for n in range(600)})
+
+    def count(_):
+        with matcher_of(tmp_path) as matcher:
+            return matcher.search.find("kiwi").total
+
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(count, range(3))) == [600] * 3
+
+
+def test_the_command_reads_several_folders_and_filters_by_context(tmp_path):
+    pages = list(spider_pages().items())
+    folders = [store(tmp_path / "a", dict(pages[::2])), store(tmp_path / "b", dict(pages[1::2]))]
+    found = json.loads(
+        scenthound("search", *folders, "spider", "--context", MEANINGS["game"], "--json").stdout
+    )
+    assert sorted(hit["url"] for hit in found) == [f"http://a.test/game{n}.html" for n in range(5)]
+
+
+def test_the_command_keeps_pages_from_driving_the_terminal(tmp_path):
+    page = record("/", html("T", "kiwi"))
+    page.title = page.text = "kiwi \x1b[2J"
+    printed = scenthound("search", store(tmp_path, [page]), "kiwi").stdout
+    assert "\x1b" not in printed
+    assert "1 of 1 matching page." in printed
