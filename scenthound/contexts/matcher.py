@@ -166,7 +166,8 @@ class Matcher:
                 uses[-1].near.pop(term, None)
                 uses[-1].page.pop(term, None)
         frequencies = self.frequencies
-        contexts, grouped = [], set()
+        contexts: list[Context] = []
+        grouped: set[int] = set()
         # The added constant keeps common terms from vanishing in a crawl of a few pages.
         for members, terms in group_by_meaning(uses, lambda term: max(0.0, frequencies.idf(term)) + 0.05):
             words = _spelled(terms, [(records[i], passages[i]) for i in members])

@@ -70,18 +70,24 @@ def _look_up(agent: DatabaseAgent, catalogue: Catalogue, address: Address) -> tu
             catalogue.refresh()
             found = catalogue.record(address.key)
         record = found or record
-        if any(delivery) or found is None or found.outcome is not Outcome.REDIRECT or not found.links:
+        ending = found and _ending(catalogue, found)
+        if any(delivery) or ending is None or ending.outcome is not Outcome.REDIRECT or not ending.links:
             break
-        address = locate(found.links[0].url)
+        address = locate(ending.links[0].url)
     return record, delivery
+
+
+def _ending(catalogue: Catalogue, record: Record) -> Record:
+    """The catalogue keeps a TOC in view when the request for its document failed or was redirected."""
+    if record.outcome is not Outcome.CONTEXT_ONLY:
+        return record
+    last = catalogue.db.execute("SELECT max(id) FROM visits WHERE key = ?", (record.key,))
+    return catalogue.visit(last.fetchone()[0])
 
 
 def _describe(record: Record, matcher: Matcher) -> dict[str, Any]:
     stored = record.outcome in PAGES
-    ending = record
-    if record.outcome is Outcome.CONTEXT_ONLY:  # a failure to fetch the document does not hide its TOC
-        last = matcher.catalogue.db.execute("SELECT max(id) FROM visits WHERE key = ?", (record.key,))
-        ending = matcher.catalogue.visit(last.fetchone()[0])
+    ending = _ending(matcher.catalogue, record)
     has_toc = stored or record.outcome is Outcome.CONTEXT_ONLY
     return {
         "url": record.url,

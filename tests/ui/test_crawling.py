@@ -115,5 +115,8 @@ def test_crawl_more_like_this(site, tmp_path):
 
         failing = client.post("/crawl-more", keyword="spider", context="zebra").headers["Location"]
         assert "no context like" in wait_until(lambda: client.json(failing)["failure"])
-    assert sorted(web.requested()) == [f"/game{number}" for number in range(8)]
+    assert sorted(web.requested()[:4]) == [f"/game{number}" for number in range(4)]
+    relevant = [page["title"] for page in exported(tmp_path / "more" / name, "--corpus")]
+    assert set(relevant) == {"game"}
+    assert len(relevant) > 4
     assert {hit.headers["user-agent"] for hit in web.hits} == {"Mine/1"}
