@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from scenthound.records import Exchange
 
@@ -50,7 +50,7 @@ def _inflated(data: bytes, limit: int, window: int) -> tuple[bytes, bool]:
         piece = data[at : at + step]
         try:
             content += stream.decompress(piece, limit + 1 - len(content))
-        except igzip_lib.IsalError:
+        except isal_zlib.error:  # type: ignore[misc]  # its stub is wrong
             break
         at += len(piece) - len(stream.unused_data)
         if stream.eof:

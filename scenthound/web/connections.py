@@ -107,7 +107,7 @@ class Connector(aiohttp.TCPConnector):
         super().__init__(
             limit=0, keepalive_timeout=IDLE_TIME, resolver=resolver, use_dns_cache=resolver is None
         )
-        self._factory = partial[ResponseHandler](LenientHandler, loop=self._loop)
+        self._factory = partial(LenientHandler, loop=self._loop)  # type: ignore[assignment]
 
     async def _create_connection(self, *arguments: Any, **keywords: Any) -> ResponseHandler:
         connected_anew.set(True)

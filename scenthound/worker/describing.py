@@ -13,6 +13,7 @@ from scenthound.store.folder import Folder
 from scenthound.text.reading import read
 from scenthound.text.terms import count_page, count_terms
 from scenthound.text.topic import Description, Sample
+from scenthound.web.urls import masked
 from scenthound.worker.oneoff import fetch_pages
 from scenthound.worker.plan import sample_of
 
@@ -49,14 +50,14 @@ def _samples(examples: list[str], options: Options) -> list[Sample]:
     for example, record in records.items():
         if not record.terms:
             cause = "it has no words" if record.outcome is Outcome.STORED else record.outcome.meaning
-            raise UsageError(f"{example} cannot serve as an example: {cause}")
+            raise UsageError(f"{masked(example)} cannot serve as an example: {cause}")
     return [sample_of(records[example]) for example in examples]
 
 
 def _read_file(name: str) -> Record:
     path = Path(name)
     if not path.is_file():
-        raise UsageError(f"the example {name!r} is neither a file nor an http or https URL")
+        raise UsageError(f"the example {masked(name)!r} is neither a file nor an http or https URL")
     body, kind = path.read_bytes(), FILE_TYPES.get(path.suffix.lower())
     if kind is None and not body.startswith(b"%PDF"):
         text = read_text(path)

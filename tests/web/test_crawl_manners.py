@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import subprocess
 import threading
 import time
 from email.utils import formatdate
@@ -10,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from scenthound.outcomes import Outcome
-from tests.support.commands import crawl
-from tests.support.servers import Reply, Site
+from tests.support.commands import SCENTHOUND, crawl
+from tests.support.servers import Reply, Site, wait_until
 from tests.web.crawls import gaps, in_turn, page, records, redirect, robots
 
 RULES = b"User-agent: *\nDisallow: /private\n"
@@ -155,23 +156,21 @@ def test_a_cookie_gate_opens_whichever_worker_comes_back(done):
 
 
 def test_other_hosts_go_on_beside_a_slow_one_and_a_paused_one(site, tmp_path):
-    """The slow host, with the better links, answers only after the others are done."""
-    others = [site({"*": page(f"other{number}", "/a", "/b")}) for number in range(3)]
-
-    def slow_page(handler):
-        deadline = time.monotonic() + 30
-        while any(len(other.requested()) < 3 for other in others) and time.monotonic() < deadline:
-            time.sleep(0.02)
-        return page("hounds")
-
-    paused = site({"*": Reply("", 429, {"Retry-After": 600})})
+    """The slow host has the better links, and does not answer until the others are done."""
+    over = threading.Event()
+    others = [site({"/": page(f"other{number}", "/a", "/b")}) for number in range(3)]
     good = [(f"/hounds/{number}", "hounds") for number in range(500)]
-    slow = site(
-        {"/": page("hounds", *good, *(other.url() for other in others)), "/robots.txt": "", "*": slow_page}
-    )
-    paused.pages["/robots.txt"] = ""
-    words = ["--topic", "hounds", "--patience", 0, "--without", "copies,soft-404", "--max-pages", 40]
-    crawl(tmp_path / "out", paused.url(), slow.url(), *words, "--max-time", 4)
-    second_slow_page = [hit.at for hit in slow.hits[3:4]] or [float("inf")]
-    assert all(len(other.requested()) == 3 and other.hits[-1].at < second_slow_page[0] for other in others)
+    hub = page("hounds", *good, *(other.url() for other in others))
+    slow = site({"/robots.txt": "", "/": hub, "*": lambda handler: over.wait(120) and None})
+    paused = site({"/": Reply("", 429, {"Retry-After": 600})})
+    words = [paused.url(), slow.url(), "--topic", "hounds", "--delay", "0", "--timeout", "120"]
+    with subprocess.Popen(
+        [*SCENTHOUND, "crawl", *words, "--patience", "1", "--out", tmp_path / "out"]
+    ) as worker:
+        try:
+            wait_until(lambda: paused.requested() and all(len(other.requested()) >= 3 for other in others))
+        finally:
+            worker.kill()
+            over.set()
+    assert len(slow.requested()) <= 2
     assert paused.requested() == ["/"]
