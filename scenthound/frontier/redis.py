@@ -8,6 +8,7 @@ import math
 import re
 import struct
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 from scenthound.errors import ScenthoundError
 from scenthound.frontier import redis_wire as wire
@@ -53,12 +54,7 @@ class RedisFrontier:
             raise ScenthoundError(f"the crawl in {server} was made by a newer Scenthound: upgrade to join it")
         policy = re.search(rb"maxmemory_policy:(allkeys-\w+)", memory)
         if policy and b"\nmaxmemory:0\r" not in memory:
-            logger.warning(
-                "%s evicts keys when it is full (%s), which would lose URLs: "
-                "set its maxmemory-policy to noeviction",
-                server,
-                policy[1].decode(),
-            )
+            _warn_of_eviction(server, policy[1].decode())
         self._scripts.crawl_id = None if found is None else found.decode()
         return self._scripts.crawl_id
 
@@ -226,6 +222,12 @@ class RedisFrontier:
         packed = [(wire.key_bytes(name), amount) for name, amount in marks]
         with self._scripts.call("tally") as step:
             return [total for some in slices(packed, ENTRIES) for total in step("tally", some)]
+
+
+@cache  # once is enough
+def _warn_of_eviction(server: str, policy: str) -> None:
+    remedy = "set its maxmemory-policy to noeviction"
+    logger.warning("%s evicts keys when it is full (%s), which would lose URLs: %s", server, policy, remedy)
 
 
 def _add_links_ahead(step: Step, settlement: Settlement, merge: Merge) -> list[Entry]:

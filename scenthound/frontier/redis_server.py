@@ -22,12 +22,19 @@ Client = redis.Redis | redis.RedisCluster
 #: What redis-py raises.
 ERRORS = (redis.RedisError, RedisClusterException, OSError)
 
+
+def _timeout(text: str) -> float:
+    if not 0 < float(text) < 1e9:
+        raise ValueError(text)
+    return float(text)
+
+
 _SCHEME = re.compile(r"(rediss?)(?:\+(sentinel|cluster))?|(?:redis\+)?unix")
 _FILES = ("ssl_ca_certs", "ssl_ca_path", "ssl_certfile", "ssl_keyfile")
 _PARAMETERS: dict[str, Callable[[str], object]] = {
     "db": int,
-    "socket_timeout": float,
-    "socket_connect_timeout": float,
+    "socket_timeout": _timeout,
+    "socket_connect_timeout": _timeout,
     "ssl_check_hostname": lambda text: text.lower() not in ("0", "f", "false", "n", "no"),
     "ssl_cert_reqs": lambda text: ssl.VerifyMode[f"CERT_{text.upper().removeprefix('CERT_')}"],
     **dict.fromkeys(("username", "password", "sentinel_username", "sentinel_password"), str),
@@ -155,7 +162,7 @@ def explain(error: Exception, server: str, ever_reached: bool) -> ScenthoundErro
             f"the certificate of {server} failed ({detail[0].strip(' .')}): "
             "for a private authority, add ?ssl_ca_certs=FILE to the URL"
         )
-    if not ever_reached and any(type(cause) is ssl.SSLError for cause in causes):
+    if not ever_reached and any(isinstance(cause, ssl.SSLError) for cause in causes):
         return ScenthoundError(
             f"TLS with {server} failed ({reason}): check that the port speaks TLS, and whether it wants "
             "ssl_certfile and ssl_keyfile"
@@ -164,7 +171,7 @@ def explain(error: Exception, server: str, ever_reached: bool) -> ScenthoundErro
         return UsageError(f"{server} is not a cluster: leave +cluster out of the URL")
     if not ever_reached and says("MOVED"):
         return UsageError(f"{server} is part of a cluster: start the URL with redis+cluster://")
-    if says("LOADING|READONLY|CLUSTERDOWN|MASTERDOWN|TRYAGAIN|BUSY|NOREPLICAS|MOVED|ASK|non local key"):
+    if says("LOADING|READONLY|CLUSTERDOWN|MASTERDOWN|TRYAGAIN|BUSY|NOREPLICAS|MOVED|ASK|non local key|slot"):
         return FrontierUnavailableError(f"{server} cannot serve just now: {reason}")
     if isinstance(error, redis.ResponseError | redis.InvalidResponse | redis.DataError) and not says(
         "ClusterError"
@@ -172,7 +179,7 @@ def explain(error: Exception, server: str, ever_reached: bool) -> ScenthoundErro
         return ScenthoundError(f"{server} answered: {reason}")
     hint = ""
     if not ever_reached and says("closed by server|reset by peer|handshake operation timed out"):
-        hint = " (rediss:// is for ports with TLS, and redis:// for those without)"
+        hint = " (rediss:// is for ports with TLS, which may want ssl_certfile, and redis:// for the others)"
     return FrontierUnavailableError(f"cannot reach {server}: {reason}{hint}")
 
 

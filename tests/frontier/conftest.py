@@ -3,6 +3,7 @@ import uuid
 import pytest
 
 from scenthound.frontier.connect import connect
+from tests.frontier.deployments import Sentinel
 
 
 @pytest.fixture(params=["sqlite", "redis"])
@@ -33,3 +34,17 @@ def frontier(attach, place):
     frontier.open("crawl")
     frontier.begin_run("first", 1_000_000)
     return frontier
+
+
+@pytest.fixture
+def sentinel(tmp_path_factory):
+    """Makes a Sentinel that watches a master as the service "main"."""
+    made = []
+
+    def make(master, *lines):
+        made.append(Sentinel(tmp_path_factory.mktemp("sentinel"), master, *lines))
+        return made[-1]
+
+    yield make
+    for server in made:
+        server.kill()

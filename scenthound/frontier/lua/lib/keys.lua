@@ -40,3 +40,7 @@ end
 local MAPS = {'urls', 'sources', 'source_ids', 'hosts', 'host_ids', 'claims', 'tallies'}
 
 local call = redis.call
+
+-- While a cluster moves the crawl's slot, each node has only some of its keys, and a script would fail half way.
+-- Asking for several absent keys fails in just that case, on both nodes, and before anything is done.
+call('EXISTS', PREFIX .. 'absent', PREFIX .. 'absent too')
