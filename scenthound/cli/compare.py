@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     folders = [word for word in arguments.urls if _is_folder(word)]
     arguments.order, arguments.urls = None, [word for word in arguments.urls if word not in folders]
     typed = given_in(arguments)
-    given = {"max_pages": BUDGET} | read_given(typed)
+    given: dict[str, Any] = {"max_pages": BUDGET} | read_given(typed)
     out = Path(str(typed.get("out", "comparison")))
     for name in _REFUSED:
         if given.get(name):

@@ -71,6 +71,8 @@ class SiteScore(Ordering):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         self._formula = _Formula(setting, self.tuning)
+        # The page rated last, whose note is asked for next and needs the same similarities.
+        self._rated: tuple[Record | None, list[tuple[float, float]]] = (None, [])
 
     def rate_unlinked(self, link: Link) -> Rating:
         return Rating(self._formula.score(link.key, link.host, 0.0))
@@ -80,6 +82,7 @@ class SiteScore(Ordering):
 
     def rate_links(self, page: Record, links: Sequence[Link], own: Rating) -> list[Rating]:
         score, similarities = self._formula.score, self._similarities(page, links)
+        self._rated = (page, similarities)
         return [
             Rating(score(link.key, link.host, similarities[place][1]) - place * PLACE)
             for place, link in enumerate(links)
@@ -89,8 +92,10 @@ class SiteScore(Ordering):
         facts = page_facts(record, self.setting.options.min_relevance)
         if facts is None:
             return None
-        pairs = zip(links, self._similarities(record, links), strict=True)
-        rows = [(link.key, link.host, *similarities) for link, similarities in pairs]
+        rated, similarities = self._rated
+        if rated is not record or len(similarities) != len(links):
+            similarities = self._similarities(record, links)
+        rows = [(link.key, link.host, *pair) for link, pair in zip(links, similarities, strict=True)]
         return self._formula.fingerprint, facts, rows
 
     def note_listing(self, listed: Sequence[tuple[Link, float | None]]) -> Any:

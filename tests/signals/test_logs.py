@@ -233,6 +233,13 @@ def test_json_lines(logs, fields):
     assert Reader().hit(text)[3] == 1772359200 // 86400
 
 
+def test_an_absurd_time_or_line_costs_no_other_line(logs):
+    report = logs.take(
+        '{"uri": "/p", "status": 200.0, "ts": "1e300"},\n' + "x" + " " * 600_000 + "y\n" + line()
+    )
+    assert (report.visits, list(report.skipped)) == (2, ["unreadable"])
+
+
 def test_a_log_without_hosts_needs_one_site(logs):
     seeds = ["https://a.test/", "http://b.test/"]
     with pytest.raises(UsageError, match=r"access\.log\.0 names no host.*--log-host"):

@@ -29,7 +29,7 @@ def write_files(comparison: Comparison, folder: Path) -> list[Path]:
 
 
 def _table(comparison: Comparison) -> bytes:
-    rows = [[*_COLUMNS, "top_shared_with_pagerank", "top_sites", "top_spam", "estimate"]]
+    rows: list[list[object]] = [[*_COLUMNS, "top_shared_with_pagerank", "top_sites", "top_spam", "estimate"]]
     for row in comparison.orderings:
         values = [getattr(row, name) for name in _COLUMNS]
         values += [

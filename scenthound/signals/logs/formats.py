@@ -16,7 +16,7 @@ from scenthound.signals.logs.clients import packed_address
 Hit = tuple[str, str, str, int, str, str, str, str]
 
 _COMMON = re.compile(
-    r'(.*?) +\[(\d\d?/[^/ ]{2,5}/\d{4}|\d{4}-\d\d-\d\d)[^\]]{0,30}\]\s+"([^"]*)"\s+(\d{3})\s+[-\d]'
+    r'(.{0,2000}?) \[(\d\d?/[^/ ]{2,5}/\d{4}|\d{4}-\d\d-\d\d)[^\]]{0,30}\]\s+"([^"]*)"\s+(\d{3})\s+[-\d]'
     r'\d*(?:\s+"[^"]*"\s+"([^"]*)"(?:\s+"([^"]*)")?)?'
 )
 _ESCAPE = re.compile(r'\\(?:x([0-9a-fA-F]{2})|(["\\]))')
@@ -78,7 +78,7 @@ class Reader:
     def hit(self, line: str) -> Hit | None:
         """None for a line in no known format. A hit without a target was no request."""
         if line[0] == "{":
-            return self._json(line)
+            return self._json(line.removesuffix(","))
         if self._pick is not None and (hit := self._w3c(line, self._pick)):
             return hit
         match = _COMMON.match(_ESCAPE.sub(_percent, line) if "\\" in line else line)
@@ -166,6 +166,7 @@ def _picker(names: tuple[str, ...]) -> Callable[[list[Any]], Any] | None:
 
 def _named_hit(*values: str) -> Hit | None:
     forwarded, client, host, scheme, time, method, target, request, path, query, status, agent = values
+    status = status.removesuffix(".0")
     if not (status.isdigit() or (not status and (target or request or path))):
         return None
     if request:
@@ -196,6 +197,6 @@ def day_of(text: str) -> int:
         if "/" in text:
             day, month, year = text.rstrip(":").split("/")
             return date(int(year), _MONTHS[month[:3].lower()], int(day)).toordinal() - _EPOCH
-        return date.fromisoformat(text).toordinal() - _EPOCH if "-" in text else int(float(text)) // 86_400
+        return date.fromisoformat(text).toordinal() - _EPOCH if "-" in text else int(text) // 86_400
     except (ValueError, KeyError, OverflowError):
         return 0

@@ -157,6 +157,8 @@ class Import:
                 self._flush(db)
         if not readable and (first_unreadable or file.damage):
             raise UsageError(file.damage or f"{file.name} has no line of an access log ({FORMATS})")
+        if not offset:
+            report.warnings.append(f"{file.name} is empty.")
         if first_unreadable:
             report.warnings.append(f"{file.name}: line {first_unreadable:,} is the first that is unreadable.")
 
