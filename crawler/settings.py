@@ -55,6 +55,7 @@ EXTENSIONS = {
 FEED_EXPORT_ENCODING = "utf-8"
 LOG_LEVEL = "WARNING"
 LOG_FORMAT = "%(asctime)s %(message)s"
+LOG_FORMATTER = "scenthound.crawler.logformatter.LogFormatter"
 LOG_VERSIONS: list[str] = []
 DEFAULT_DROPITEM_LOG_LEVEL = "DEBUG"
 WARN_ON_GENERATOR_RETURN_VALUE = False

@@ -7,6 +7,8 @@ from typing import Any
 
 from scenthound import __version__
 
+#: A budget this large is not shown as one.
+UNLIMITED = 10**9
 DETECTORS = ("traps", "copies", "canonical", "soft-404", "sitemaps")
 
 

@@ -69,7 +69,9 @@ def dispatch(words: Sequence[str]) -> int:
         parser.parse_args(words)
         parser.print_help()
         return UsageError.exit_code
-    arguments = command_parser(words[0]).parse_intermixed_args(words[1:])
+    parser = command_parser(words[0])
+    # Intermixed parsing lets URLs stand between options, but it loses a "--".
+    arguments = (parser.parse_args if "--" in words else parser.parse_intermixed_args)(words[1:])
     exit_code: int = import_module(f"scenthound.cli.{words[0]}").run(arguments)
     return exit_code
 

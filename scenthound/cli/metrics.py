@@ -1,6 +1,5 @@
 """--metrics-port: the whole crawl's figures, for Prometheus."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -8,8 +7,9 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from scenthound.errors import ScenthoundError, UsageError
+from scenthound.errors import ScenthoundError
 from scenthound.frontier.contract import State, Status
+from scenthound.worker.given import parse_metrics_port
 
 COUNTERS = {
     "requests": "Requests sent in this run, with retries and robots.txt",
@@ -52,13 +52,11 @@ class _Latest(Collector):
 
 @contextmanager
 def serving_metrics(address: str) -> Iterator[Callable[[Status], None]]:
-    parts = re.fullmatch(r"(?:\[?(.+?)\]?:)?([0-9]{1,5})", address)
-    if parts is None or int(parts[2]) > 65535:
-        raise UsageError(f"--metrics-port takes PORT or HOST:PORT, not {address!r}")
+    host, port = parse_metrics_port(address)
     latest, registry = _Latest(), CollectorRegistry()
     registry.register(latest)
     try:
-        server, _ = start_http_server(int(parts[2]), parts[1] or "127.0.0.1", registry)
+        server, _ = start_http_server(port, host, registry)
     except OSError as error:
         raise ScenthoundError(f"cannot serve metrics on {address}: {error.strerror}") from None
     try:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
+from scenthound.options import UNLIMITED
+
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -41,6 +43,10 @@ def duration(seconds: float) -> str:
 
 def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def spending(spent: int, budget: int) -> str:
+    return counted(spent, "page") if budget >= UNLIMITED else f"{spent:,} of {counted(budget, 'page')}"
 
 
 def _cell(value: object) -> str:

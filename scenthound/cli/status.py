@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from scenthound.cli.printing import counted, print_json, print_lines, table
+from scenthound.cli.printing import counted, print_json, print_lines, spending, table
 from scenthound.cli.target import add_target, frontier_of
 from scenthound.errors import ScenthoundError, UsageError
 from scenthound.frontier.contract import Frontier, Progress, State, Status
@@ -137,7 +137,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         lines.append(f"  learned terms: {', '.join(facts['learned_terms'][:20])}")
     if "budget" in facts:
         lines += [
-            f"  {facts['requested']:,} of {facts['budget']:,} pages requested, {facts['relevant']:,} relevant",
+            f"  {spending(facts['requested'], facts['budget'])} requested, {facts['relevant']:,} relevant",
             f"  {facts['queued']:,} queued, {facts['leased']:,} leased, {facts['parked']:,} parked, "
             f"on {counted(facts['hosts'], 'host')}",
         ]

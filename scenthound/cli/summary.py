@@ -9,6 +9,7 @@ from scenthound.cli.printing import counted, duration, table
 from scenthound.frontier.contract import Frontier, State, Status
 from scenthound.outcomes import FAILURES, GAINS, PAGES, Outcome
 from scenthound.store.segments import read_records
+from scenthound.web.traps import trap_lines
 from scenthound.worker.control import stop_reason
 from scenthound.worker.crawl import Crawl
 from scenthound.worker.mode import modes_for
@@ -79,7 +80,10 @@ def summarise(crawl: Crawl, frontier: Frontier, before: Status, seconds: float, 
         outcomes=status.outcomes,
         counters=status.counters,
         blocked=blocked,
-        notes=[line for mode in modes_for(crawl.options) for line in mode.summary(crawl, status)],
+        notes=[
+            *trap_lines(status.counters),
+            *(line for mode in modes_for(crawl.options) for line in mode.summary(crawl, status)),
+        ],
         failure=_failure(crawl, status, blocked, finished),
     )
 

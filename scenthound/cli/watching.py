@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 
-from scenthound.cli.printing import counted, duration
+from scenthound.cli.printing import counted, duration, spending
 from scenthound.errors import ScenthoundError
 from scenthound.frontier.contract import State, Status
+from scenthound.options import UNLIMITED
 from scenthound.worker.crawl import Crawl
 
 LIVE_INTERVAL, METRICS_INTERVAL, LOG_INTERVAL = 0.25, 1.0, 10.0
@@ -30,7 +31,7 @@ class Reading:
 
     def words(self) -> str:
         progress, counters = self.status.progress, self.status.counters
-        parts = [f"{progress.spent:,} of {progress.budget:,} pages", f"{self.rate:.1f}/s"]
+        parts = [spending(progress.spent, progress.budget), f"{self.rate:.1f}/s"]
         if judged := counters.get("judged"):
             parts.append(f"{counters.get('relevant', 0) / judged:.0%} relevant")
         parts += [f"{progress.queued:,} queued", counted(self.status.hosts, "host")]
@@ -38,7 +39,7 @@ class Reading:
             parts.append(counted(progress.workers, "worker"))
         if progress.state is State.PAUSED:
             parts.append("paused until `scenthound resume`")
-        elif self.rate > 0:
+        elif self.rate > 0 and progress.budget < UNLIMITED:
             parts.append(f"{duration(max(0, self.goal - progress.spent) / self.rate)} left")
         return ", ".join(parts)
 
@@ -95,9 +96,10 @@ def _log(reading: Reading) -> None:
 
 @contextmanager
 def _live() -> Iterator[Callable[[Reading], None]]:
-    from rich.console import Console, Group
+    from rich.console import Console
     from rich.live import Live
     from rich.progress_bar import ProgressBar
+    from rich.table import Table
     from rich.text import Text
 
     with Live(
@@ -106,6 +108,9 @@ def _live() -> Iterator[Callable[[Reading], None]]:
 
         def show(reading: Reading) -> None:
             bar = ProgressBar(total=max(1, reading.goal), completed=reading.status.progress.spent)
-            live.update(Group(bar, Text(reading.words())), refresh=True)
+            rows = Table.grid(expand=True)
+            rows.add_row(bar)
+            rows.add_row(Text(reading.words()))
+            live.update(rows, refresh=True)
 
         yield show

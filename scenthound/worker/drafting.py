@@ -7,7 +7,7 @@ import msgspec
 
 from scenthound.errors import UsageError
 from scenthound.inputs.seeds import read_seeds, seed_url
-from scenthound.options import OPTIONS, Keep, Options, flag, options_from
+from scenthound.options import OPTIONS, UNLIMITED, Keep, Options, flag, options_from
 from scenthound.store.folder import Folder, Manifest
 from scenthound.text.topic import Description
 from scenthound.web.guard import seed_classes
@@ -21,7 +21,7 @@ EXAMPLES = {"example", "counter_example"}
 DESCRIBING = EXAMPLES | {"topic", "exclude", "keyword", "context", "language"}
 NO_SEEDS = "no start URLs: give them as arguments or with --seeds FILE"
 #: A study's limits are its own, so its budget only has to stay out of the way.
-STUDY = {"order": "bfs", "scope": "any", "max_depth": 3, "max_pages": 10**9}
+STUDY = {"order": "bfs", "scope": "any", "max_depth": 3, "max_pages": UNLIMITED}
 
 
 def keep(name: str) -> Keep:

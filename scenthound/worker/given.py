@@ -55,6 +55,8 @@ def check_options(options: Options) -> None:
         raise UsageError("--study is breadth-first and needs the documents: drop --order and --contexts-only")
     if options.now:
         parse_now(options.now)
+    if options.metrics_port:
+        parse_metrics_port(options.metrics_port)
     registry.check_options(options)
     check_fields(options.field)
     check_access(options)
@@ -66,6 +68,13 @@ def parse_now(text: str) -> float:
     except ValueError:
         raise UsageError(f"--now takes a time like 2026-01-31T02:00:00Z, not {text!r}") from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def parse_metrics_port(text: str) -> tuple[str, int]:
+    parts = re.fullmatch(r"(?:\[?(.+?)\]?:)?([0-9]{1,5})", text)
+    if parts is None or int(parts[2]) > 65535:
+        raise UsageError(f"--metrics-port takes PORT or HOST:PORT, not {text!r}")
+    return parts[1] or "127.0.0.1", int(parts[2])
 
 
 def _converted(raw: Mapping[str, object]) -> dict[str, Any]:

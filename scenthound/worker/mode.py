@@ -78,9 +78,5 @@ def modes_for(options: Options) -> list[type[Mode]]:
     modes = []
     for path in MODES:
         module, _, name = path.rpartition(".")
-        try:
-            modes.append(getattr(import_module(module), name))
-        except ModuleNotFoundError as error:  # TEMPORARY
-            if error.name != module:
-                raise
+        modes.append(getattr(import_module(module), name))
     return [mode for mode in modes if mode.applies(options)]

@@ -24,8 +24,11 @@ def prime(crawl: Crawl, frontier: Frontier, plan: Plan, folder_id: str, wanted: 
         return
     alone = not status.progress.workers
     frontier.set_pace(options.delay, options.host_concurrency)
+    reweighed = "weights" in wanted.changed
     if options.logs:
-        crawl.notices.extend(import_logs(crawl.folder, options, plan.seeds).lines())
+        report = import_logs(crawl.folder, options, plan.seeds)
+        crawl.notices.extend(report.lines())
+        reweighed |= report.visits > 0
     met = f"folder {folder_id}"
     is_stranger = not frontier.read([met])
     if (options.logs or is_stranger) and (popularity := load_popularity(crawl.folder)).urls:
@@ -41,9 +44,9 @@ def prime(crawl: Crawl, frontier: Frontier, plan: Plan, folder_id: str, wanted: 
             crawl.notices.append(f"rebuilt the frontier from the {known:,} URLs in {crawl.folder.path}")
     frontier.write(met, b"")
     frontier.add(scorer.seed_entries(plan.seeds, again=alone and _came_to_nothing(frontier.status())))
-    if (options.logs or is_stranger or "weights" in wanted.changed) and not options.study:
+    if (options.logs or is_stranger or reweighed) and not options.study:
         popular = scorer.unlinked_entries(popular_links(crawl.folder, 10 * options.max_pages))
-        if frontier.add(popular) < len(popular) and options.order == "site-score":
+        if frontier.add(popular) < len(popular) and reweighed and options.order == "site-score":
             # The ranker knows only the URLs that a link led to.
             frontier.rescore([Rescore(entry.key, entry.host, entry.score) for entry in popular])
     if alone:

@@ -21,15 +21,13 @@ from scenthound.store.segments import SegmentWriter, reap
 from scenthound.worker.fetch import Fetch
 from scenthound.worker.patience import Patience
 from scenthound.worker.plan import Plan, read_plan
+from scenthound.worker.quarantine import Quarantine, is_culprit
 from scenthound.worker.ranking import Ranking
 from scenthound.worker.robots import Copy
 
 if TYPE_CHECKING:
     from scenthound.worker.worker import Worker
 
-#: A URL that was held through this many crashes is fetched alone, so that a crash can be pinned on it.
-SUSPECT_AFTER = 2
-SET_ASIDE_AFTER = 5
 #: How long a worker that is stopping waits for responses.
 GRACE = 5.0
 SHORTEST_REST, LONGEST_REST = 0.01, 0.25
@@ -52,7 +50,7 @@ class Pump:
         self.held: set[Fetch] = set()  # from leasing until settling
         self.ready: deque[Fetch] = deque()  # for the scheduler to start
         self.ended: list[Fetch] = []
-        self.suspect: Fetch | None = None  # waits until nothing else is held
+        self.quarantine = Quarantine()
         self.woken = asyncio.Event()
         self.stopping = False
         self.done = False
@@ -120,15 +118,14 @@ class Pump:
         while not (self.stopping or dismissed() or engine_closing() or time.monotonic() >= deadline):
             await asyncio.sleep(0.05)
         self.stopping = True
-        self._give_back_ready()
+        while self.ready:
+            self._give_back(self.ready.popleft())
         await asyncio.sleep(GRACE)
         self.worker.requests.abandon()
 
-    def _give_back_ready(self) -> None:
-        while self.ready:
-            fetch = self.ready.popleft()
-            fetch.requeue()
-            self.commit(fetch)
+    def _give_back(self, fetch: Fetch) -> None:
+        fetch.requeue()
+        self.commit(fetch)
 
     def _take(self, result: Round) -> None:
         worker = self.worker
@@ -141,33 +138,17 @@ class Pump:
         for fetch in result.settled:
             worker.settled(fetch)
         fetches = [Fetch.of(lease, worker.crawl.run, worker.crawl.now()) for lease in result.leases]
+        admitted = self.quarantine.admits(result.leases, self.held)
         self.held.update(fetches)
-        suspect = next((fetch for fetch in fetches if fetch.lease.crashes >= SUSPECT_AFTER), None)
-        if suspect is None:
-            self.ready.extend(fetches)
-        else:
-            self._isolate(suspect, fetches)
-        self._release_suspect()
         self.stopping |= result.over
-        if self.stopping:
-            self._give_back_ready()
-
-    def _isolate(self, suspect: Fetch, fetches: list[Fetch]) -> None:
         for fetch in fetches:
-            if fetch is not suspect:
-                fetch.requeue()
+            if is_culprit(fetch.lease):
+                fetch.finish(Outcome.CRASHED, f"{fetch.lease.crashes} workers died while they held it")
                 self.commit(fetch)
-        if suspect.lease.crashes >= SET_ASIDE_AFTER:
-            suspect.finish(Outcome.CRASHED, f"{suspect.lease.crashes} workers died while they held it")
-            self.commit(suspect)
-        else:
-            self.suspect = suspect
-
-    def _release_suspect(self) -> None:
-        if self.suspect is not None and (len(self.held) == 1 or self.stopping):
-            self.suspect.leased_at = time.monotonic()
-            self.ready.append(self.suspect)
-            self.suspect = None
+            elif admitted and not self.stopping:
+                self.ready.append(fetch)
+            else:
+                self._give_back(fetch)
 
     # On the frontier's thread
 
@@ -224,10 +205,8 @@ class Pump:
         capacity = min(filter(None, (options.max_queue, worker.scorer.ordering.capacity)), default=None)
         if capacity is not None and self.progress.queued > capacity:
             frontier.trim(capacity)
-        alone = any(fetch.lease.crashes >= SUSPECT_AFTER for fetch in held)
-        limit = (
-            0 if alone or self.ranking.behind else max(0, self.patience.in_flight(self.progress) - len(held))
-        )
+        wanted = 0 if self.ranking.behind else max(0, self.patience.in_flight(self.progress) - len(held))
+        limit = self.quarantine.limit(wanted, held)
         floors = [mode.floor() for mode in worker.modes]
         on_demand = options.run == "demand"
         if limit:

@@ -64,11 +64,11 @@ def ended(process, expect=0):
     return output + errors
 
 
-def status_of(out):
-    with closing(open_frontier(Folder(out))) as frontier:
+def status_of(out, redis=None):
+    with closing(open_frontier(Folder(out), redis)) as frontier:
         return frontier.status()
 
 
-def workers_of(out):
+def workers_of(out, redis=None):
     """Each live worker, by its process id."""
-    return {int(worker.worker.split("-")[-2]): worker for worker in status_of(out).workers}
+    return {int(worker.worker.split("-")[-2]): worker for worker in status_of(out, redis).workers}

@@ -1,0 +1,47 @@
+"""Another project's requests as frontier entries."""
+
+import os
+from collections import Counter
+
+from scrapy import Request, Spider
+from scrapy.utils.httpobj import urlparse_cached
+from xxhash import xxh3_64_intdigest
+
+from scenthound.frontier.contract import Entry
+from scenthound.worker.scoring import bounded
+
+from . import codec
+from .turns import TOKEN, stored_meta
+
+SEEN_IN_MEMORY = 500_000
+
+
+class Entries:
+    def __init__(self, spider: Spider, run: str) -> None:
+        self.spider, self.run = spider, run
+        self.seen: set[int] = set()  # spares the frontier most of the repeats
+        self.starts: Counter[bytes] = Counter()
+
+    def key(self, request: Request) -> int | None:
+        """None if this worker has queued the same request before."""
+        name = self.spider.crawler.request_fingerprinter.fingerprint(request)
+        if request.dont_filter:
+            if request.meta.get("is_start_request") and TOKEN not in request.meta:
+                # Every worker yields the start requests, and they must agree on each one's key.
+                self.starts[name] += 1
+                return xxh3_64_intdigest(name + f"{self.run} {self.starts[name]}".encode()) >> 1
+            return xxh3_64_intdigest(os.urandom(16)) >> 1
+        key = xxh3_64_intdigest(name) >> 1
+        if key in self.seen:
+            return None
+        if len(self.seen) >= SEEN_IN_MEMORY:
+            self.seen.clear()
+        self.seen.add(key)
+        return key
+
+    def entry(self, key: int, request: Request) -> Entry:
+        meta = stored_meta(request)
+        host = str(meta.get("download_slot") or urlparse_cached(request).hostname or "local")
+        payload = codec.encode(request, self.spider, meta)
+        # The URL is in the payload.
+        return Entry(key, host, "", bounded(request.priority), payload=payload)

@@ -1,0 +1,1 @@
+"""A complete scrapy-redis project, moved over."""

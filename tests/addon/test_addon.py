@@ -1,0 +1,173 @@
+"""The add-on in other people's projects, run with `scrapy crawl`."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from datetime import date
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import scenthound
+from tests.support.servers import Reply, html, wait_until
+from tests.support.webs import Web
+
+PROJECTS = Path(__file__).parent / "projects"
+
+
+class Scrapy(subprocess.Popen):
+    def __init__(self, cwd, project, spider, *words, env=(), **settings):
+        command = [sys.executable, "-m", "scrapy", "crawl", spider, *map(str, words)]
+        settings = {"TELNETCONSOLE_ENABLED": 0, "REMOTE_CONTROL_ENABLED": 0} | settings
+        command += [word for name, value in settings.items() for word in ("-s", f"{name}={value}")]
+        env = (
+            os.environ
+            | {"PYTHONPATH": str(PROJECTS), "SCRAPY_SETTINGS_MODULE": f"{project}.settings"}
+            | dict(env)
+        )
+        descriptor, self.log = tempfile.mkstemp(dir=cwd)
+        super().__init__(command, cwd=cwd, env=env, stdout=descriptor, stderr=descriptor)
+        os.close(descriptor)
+
+    def output(self):
+        return Path(self.log).read_text()
+
+    def ended(self, expect=0):
+        assert self.wait(150) == expect, self.output()
+        assert expect or "ERROR" not in self.output(), self.output()
+        return self.output()
+
+
+@pytest.fixture
+def scrapy(tmp_path):
+    processes = []
+
+    def start(*words, **keywords):
+        processes.append(Scrapy(tmp_path, *words, **keywords))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def lines(*paths):
+    return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
+
+
+def all_joined(workers):
+    return wait_until(lambda: all("Scenthound: frontier" in worker.output() for worker in workers))
+
+
+def test_each_part_of_a_request_survives_the_frontier(site, scrapy, tmp_path, redis_url):
+    bodies, flaky = [], iter([Reply("", 500), "fine"])
+    shop = site(
+        {
+            "*": "fine",
+            "/robots.txt": "User-agent: *\nDisallow: /private",
+            "/moved": Reply("", 302, {"Location": "/here"}),
+            "/flaky": lambda _: next(flaky),
+            "/missing": Reply("", 404),
+            "/order": lambda request: bodies.append((request.body, request.headers["X-Shop"])) or "fine",
+        }
+    )
+    settings = {"REDIS_URL": redis_url, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+    log = scrapy("stock", "shop", "-a", f"url={shop.origin}", "-O", "items.jsonl", **settings).ended()
+    items = lines(tmp_path / "items.jsonl")
+    seen = Counter(item["seen"] for item in items if "seen" in item)
+    assert seen == dict.fromkeys(
+        ["/rank/1", "/rank/2", "/rank/3", "/once", "/here", "/flaky", "/lambda"], 1
+    ) | {"/twice": 2}
+    assert {"seen": "/here", "via": 1} in items
+    assert sorted(item["failed"] for item in items if "failed" in item) == ["/missing", "/private"]
+    assert {"ordered": repr((True, date(2026, 5, 1), b"\xff\x00", (1, 2)))} in items
+    assert bodies == [(b"jars=2", "honey")]
+    assert [path for path in shop.requested() if "rank" in path] == ["/rank/3", "/rank/2", "/rank/1"]
+    assert "/private" not in shop.requested()
+    assert "stay in this worker's memory" in log and "robots.txt is obeyed" in log
+
+
+def test_three_crawl_spiders_share_one_hosts_delay_and_all_finish(site, scrapy, tmp_path, own_redis):
+    web, server, workers = Web(site, 20, hosts=1), own_redis(), []
+    first = site(
+        {"/": lambda _: all_joined(workers) and html("Slow start", links=[web.seed])}, address="127.0.0.1"
+    )
+    settings = {"REDIS_URL": server.url, "DOWNLOAD_DELAY": 0.2}
+    workers += [
+        scrapy("stock", "pages", "-a", f"url={first.url()}", "-O", f"{n}.jsonl", **settings) for n in range(3)
+    ]
+    assert all("0.2 s after each response" in worker.ended() for worker in workers)
+    assert first.requested() == ["/"] and web.requests() == dict.fromkeys(web.urls, 1)
+    assert sorted(item["url"] for item in lines(*tmp_path.glob("*.jsonl"))) == sorted(web.urls)
+    hits = web.sites[0].hits
+    assert min(later.at - earlier.at for earlier, later in pairwise(hits)) >= 0.2
+    assert [hit.path for hit in hits].count("/robots.txt") == 1
+    assert not server.client.keys(), "without SCHEDULER_PERSIST, the last worker empties the frontier"
+
+
+def test_without_redis_a_stopped_crawl_is_kept_in_sqlite_until_it_is_flushed(site, scrapy, tmp_path):
+    web = Web(site, 60, latency=0.05)
+    start = site({"/": html("Start", links=[web.seed])})
+    command = "stock", "pages", "-a", f"url={start.url()}"
+    stopped = scrapy(*command, SCHEDULER_PERSIST=True)
+    wait_until(lambda: web.count() > 5)
+    stopped.send_signal(signal.SIGINT)
+    stopped.ended()
+    scrapy(*command, SCHEDULER_PERSIST=True).ended()
+    assert start.requested() == ["/"] and web.requests() == dict.fromkeys(web.urls, 1)
+    scrapy(*command, SCHEDULER_PERSIST=True, SCHEDULER_FLUSH_ON_START=True).ended()
+    assert web.requests() == dict.fromkeys(web.urls, 2)
+
+
+def test_a_scrapy_redis_project_loses_nothing_when_a_worker_and_redis_are_killed(site, scrapy, own_redis):
+    web, server = Web(site, 200, latency=0.1), own_redis("--appendonly", "yes")
+    workers = [
+        scrapy("legacy", "hive", env={"PORT": str(server.port)}, SCENTHOUND_LEASE_TIME=4) for _ in range(2)
+    ]
+    all_joined(workers)
+    server.client.lpush("hive:start_urls", web.seed)
+    wait_until(lambda: web.count() > 40)
+    workers[0].kill()
+    wait_until(lambda: web.count() > 80)
+    server.kill()
+    wait_until(lambda: "waiting for it" in workers[1].output())
+    server.start()
+    late = site({"/?jar=1": "late"})
+    server.client.lpush(
+        "hive:start_urls", json.dumps({"url": late.url(), "jar": "1", "meta": {"tag": "fed"}})
+    )
+    workers[1].ended()
+    items = [json.loads(item) for item in server.client.lrange("hive:items", 0, -1)]
+    assert {item["url"] for item in items} == {*web.urls, late.url("/?jar=1")}
+    assert {"url": late.url("/?jar=1"), "tag": "fed"} in items
+    assert web.count() - len(web.urls) <= 8 + 1, "the killed worker's leases, and the unfiltered start URL"
+    assert "finished" in scenthound("status", "--redis", server.url, "--name", "hive").stdout
+
+
+def test_a_worker_told_to_wait_takes_urls_from_a_set_or_a_sorted_set_until_it_is_stopped(
+    site, scrapy, own_redis
+):
+    home, server = site({"*": "fine"}), own_redis()
+    settings = {"REDIS_URL": server.url, "SCENTHOUND_WAIT_FOR_URLS": -1, "SCENTHOUND_PUSH_ITEMS": True}
+    worker = scrapy("stock", "pages", "-a", f"url={home.url()}", **settings)
+    wait_until(home.requested)
+    server.client.sadd("pages:start_urls", home.url("/a"), "no URL")
+    wait_until(lambda: "/a" in home.requested() and not server.client.exists("pages:start_urls"))
+    server.client.zadd("pages:start_urls", {home.url("/b"): 1})
+    wait_until(lambda: "/b" in home.requested())
+    scenthound("stop", "--redis", server.url, "--name", "pages")
+    assert worker.wait(60) == 0
+    assert "Skipped b'no URL'" in worker.output() and home.requested() == ["/", "/a", "/b"]
+
+
+def test_a_leftover_setting_stops_the_crawl_and_names_its_line(scrapy):
+    message = scrapy("legacy", "hive", env={"LEFTOVER": "1"}).ended(expect=1)
+    assert message.count("\n") == 1 and "SCHEDULER" in message and "settings.py, line 6" in message
+    message = scrapy("stock", "overriding", "-a", "url=http://127.0.0.1:9/").ended(expect=1)
+    assert "DUPEFILTER_CLASS" in message and "spiders.py, line 23" in message
