@@ -157,7 +157,7 @@ def hard_cases(on, web):
     yield "Take back 10,000 leases", on.longest_script(frontier.leave, "worker")
     yield "Begin a run after that", on.longest_script(frontier.begin_run, "second", 10**12)
     yield "Status", on.longest_script(frontier.status)
-    yield "Write a shared value of 10 MB", on.longest_script(frontier.write, "checkpoint", bytes(10**7))
+    yield "Write a shared value of 100 MB", on.longest_script(frontier.write, "checkpoint", bytes(10**8))
     yield "Read it", on.longest_script(frontier.read, ["checkpoint"])
 
 

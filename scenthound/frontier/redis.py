@@ -35,6 +35,8 @@ FORMAT = 1
 #: The most entries in one step, and the most of anything cheaper.
 ENTRIES = 200
 ITEMS = 500
+#: A shared value travels in pieces of this many bytes.
+PIECE = 2**20
 #: A settlement costs Redis about as much as this many links.
 SETTLEMENT = 3
 
@@ -203,15 +205,26 @@ class RedisFrontier:
     # Values that workers share
 
     def read(self, names: Sequence[str], newer_than: int = 0) -> dict[str, Shared]:
-        return {
-            name.decode(): Shared(version, data)
-            for some in slices(list(names), ITEMS)
-            for name, version, data in self._scripts.run("read", some, newer_than)
-        }
+        values: dict[str, Shared] = {}
+        unread = list(names)
+        while unread:
+            some, unread = unread[:ITEMS], unread[ITEMS:]
+            for encoded, version, first, more in self._scripts.run("read", some, newer_than):
+                name, pieces = encoded.decode(), [first]
+                while len(pieces) <= more and pieces[-1] is not None:
+                    pieces.append(self._scripts.run("read_piece", name, version, len(pieces)))
+                if pieces[-1] is None:
+                    unread.append(name)  # it was replaced meanwhile
+                else:
+                    values[name] = Shared(version, b"".join(pieces))
+        return values
 
     def write(self, name: str, data: bytes, expect: int | None = None) -> int | None:
+        client, starts = self._scripts.client_id, range(PIECE, len(data), PIECE)
         with self._scripts.call("write") as step:
-            version: int | None = step("write", name, expect, data=data)
+            for number, start in enumerate(starts, 1):
+                step("stage", client, number, data=data[start : start + PIECE])
+            version: int | None = step("write", name, expect, client, len(starts), data=data[:PIECE])
         return version
 
     def claim(self, claims: Sequence[tuple[int, bytes]]) -> list[bytes]:

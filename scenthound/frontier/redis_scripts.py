@@ -52,7 +52,7 @@ class Scripts:
         self._name = name
         self._key = f"scenthound:{{{quote(name, safe='')}}}:crawl"  # a brace in the name would end the tag
         self._ever_reached = self._reachable = False
-        self._client_id = secrets.token_urlsafe(6)
+        self.client_id = secrets.token_urlsafe(6)
         self._unfinished_calls: dict[str, tuple[str, float]] = {}  # by name: its id and start
         self._receipts: set[str] = set()
 
@@ -75,7 +75,7 @@ class Scripts:
 
         def step(script: str, *arguments: object, data: bytes = b"") -> Any:
             packed = msgspec.msgpack.encode(arguments)
-            receipt = f"{self._client_id} {name} {next(numbers)}"
+            receipt = f"{self.client_id} {name} {next(numbers)}"
             step_id = xxhash.xxh3_128(f"{call_id} {receipt}".encode())
             step_id.update(packed)
             step_id.update(data)

@@ -64,6 +64,22 @@ def test_leases_whose_reply_was_lost_are_not_handed_out_once_they_expired(fronti
     assert again.crashes == 1
 
 
+def test_a_large_value_that_is_replaced_while_it_is_read_is_read_again(frontier, attach, server):
+    frontier.write("name", b"a" * 3_000_000)
+    reader = attach(redis=server.client, name="name")
+    reader.open()
+    execute = server.client.execute_command
+
+    def then_replace_it(*command, **options):
+        reply = execute(*command, **options)
+        frontier.write("name", b"b" * 3_000_000, expect=1)
+        return reply
+
+    server.client.execute_command = then_replace_it
+    version, data = reader.read(["name"])["name"]
+    assert (version, set(data), len(data)) == (2, {ord("b")}, 3_000_000)
+
+
 def test_a_restart_from_the_aof_loses_nothing(frontier, server):
     frontier.add([entry(key, score=-key) for key in range(150)])
     [held] = lease(frontier)
@@ -165,6 +181,7 @@ def test_destroying_removes_every_key_of_the_crawl_and_no_other(frontier, server
     frontier.tally([(name, 1) for name in range(200)])
     frontier.settle([done(one, note=b"n", block="why") for one in lease(frontier)[:50]])
     frontier.trim(900)
+    frontier.write("large", bytes(3_000_000))
     frontier.destroy()
     assert server.client.keys() == [b"scenthound:{name2}:crawl"]
 

@@ -1,5 +1,7 @@
 """The page log, shared values, and the life of a crawl that several clients have open."""
 
+import random
+
 import pytest
 
 from scenthound.frontier.contract import FrontierLostError, Shared
@@ -30,6 +32,13 @@ def test_a_read_leaves_out_what_the_reader_has(frontier):
         frontier.write(name, data)
     assert frontier.read(["old", "new"], newer_than=1) == {"new": Shared(2, bytes(range(256)) * 999)}
     assert frontier.read([]) == {}
+
+
+def test_a_value_of_megabytes_is_replaced_whole_or_not_at_all(frontier):
+    large, larger = random.Random(1).randbytes(2**21), random.Random(2).randbytes(2**21 + 1)
+    for data, expect, stored in [(larger, 0, larger), (large, 0, larger), (large, 1, large), (b"x", 2, b"x")]:
+        frontier.write("name", data, expect)
+        assert frontier.read(["name"])["name"].data == stored
 
 
 def test_the_first_claim_holds(frontier):

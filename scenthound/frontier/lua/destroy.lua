@@ -19,5 +19,6 @@ local bounds = call('ZPOPMAX', key.order, MOST)
 for i = 1, #bounds, 2 do call('UNLINK', LEAF .. bounds[i]) end
 if bounds[1] then return true end
 call('UNLINK', LEAF)
+for _, name in ipairs(call('SMEMBERS', key.large)) do call('UNLINK', key.large .. ':' .. name) end
 for _, name in pairs(key) do call('UNLINK', name) end
 return false

@@ -34,6 +34,7 @@ local function transition(body, even_when_full)
   end
   if even_when_full then call('HDEL', key.crawl, '') else call('HSETNX', key.crawl, 'id', crawl.id) end
   local reply = body(arguments()) or false
+  if type(reply) == 'table' and reply.err then return reply end  -- the body has changed nothing
   save_hosts()
   save_crawl()
   if ARGV[3] then call('HSET', key.receipts, ARGV[3], cmsgpack.pack(ARGV[4], reply)) end

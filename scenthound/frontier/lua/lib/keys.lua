@@ -29,7 +29,9 @@ for _, name in ipairs({
   'workers',   -- hash: worker -> when it was last seen, and when it expires
   'roles',     -- hash: role -> worker, and when it expires
   'log',       -- list: the notes that are not trimmed yet
-  'shared',    -- hash: name -> data
+  'shared',    -- hash: name -> a value's first piece, which is mostly all of it
+  'large',     -- set: names of values with further pieces. Those are in the hash large:NAME, by number
+  'staged',    -- the hash staged:CLIENT has the further pieces of a value that is being written
   'versions',  -- hash: name -> version
   'claims',    -- map: name -> first value
   'tallies',   -- map: name -> total
