@@ -149,6 +149,8 @@ class ContextsOnly(Mode):
         record = fetch.record
         self._learn_layout(fetch)
         soft_404 = record.outcome is Outcome.SOFT_404
+        if record.outcome is not Outcome.COPY or record.truncated:
+            record.copy_of = ""  # it stays only for exact copies, which the index leaves out
         if published:
             _declare(record, published)
         reduce_to_toc(record, self.worker.scorer.topic.frequencies, self.linker.keywords_of(record))

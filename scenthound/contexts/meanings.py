@@ -1,6 +1,7 @@
 """Group the pages that carry a keyword by what they mean by it, and name each group."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -24,6 +25,7 @@ JOIN_ABOVE = 0.17
 LEAST_CONTRAST = 2.0
 NAME_TERMS = 3
 TOPIC_TERMS = 12
+_UNREADABLE = re.compile(r"\d|^[a-z]{1,2}$")  # figures and units make poor names
 
 Matrix = NDArray[np.float64]
 Idf = Callable[[str], float]
@@ -140,6 +142,6 @@ def _telling(uses: Sequence[Use], everywhere: Mapping[str, float], idf: Idf) -> 
     scores = {
         term: amount * amount / (everywhere[term] + 2) * math.sqrt(idf(term))
         for term, amount in _presence(uses).items()
-        if not any(map(str.isdigit, term))
+        if not _UNREADABLE.search(term)
     }
     return sorted(scores, key=lambda term: (-scores[term], term))[:TOPIC_TERMS]

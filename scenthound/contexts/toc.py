@@ -21,6 +21,7 @@ LONGEST_ROW = 300
 #: A term in the title, description or a heading counts as this many more mentions.
 _TITLE_BONUS, _SUMMARY_BONUS = 6, 2
 _CANDIDATES = 200
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _PAGE_EXTENSION = re.compile(r"\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|pdf|txt|xml|md)$", re.IGNORECASE)
 # A tab follows the name. Editors and people also put spaces or a colon there.
 _ROW = re.compile(r"\s*(context|keywords?|title|derived)(?: *[:\t]|\s|$)\s*(.*)", re.IGNORECASE)
@@ -114,14 +115,14 @@ def top_words(record: Record, frequencies: Frequencies, limit: int = TOP_TERMS) 
     # Plain counts, not the site-score paper's damped ones, under which any rare word beats the subject.
     # The added constant keeps a term from vanishing while the crawl has only a few pages.
     common = sorted(counts, key=counts.__getitem__, reverse=True)[:_CANDIDATES]
-    weights = {term: counts[term] * (frequencies.idf(term) + 0.2) for term in common if not term.isdigit()}
+    weights = {term: counts[term] * (frequencies.idf(term) + 0.2) for term in common if not term[0].isdigit()}
     best = sorted(weights, key=weights.__getitem__, reverse=True)
     text = lowered(f"{record.title}\n{summary}\n{record.text}")
     return [spelling(term, text, language) or term for term in best[:limit]]
 
 
 def _one_line(text: str) -> str:
-    text = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * LONGEST_ROW]).split())
+    text = " ".join(_CONTROLS.sub(" ", text[: 4 * LONGEST_ROW]).split())
     if quoted := re.fullmatch('"([^"]*)"', text):  # as a spreadsheet saves it
         text = quoted[1].strip()
     return text if len(text) <= LONGEST_ROW else text[: LONGEST_ROW - 1].rsplit(" ", 1)[0] + "…"

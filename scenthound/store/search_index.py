@@ -105,6 +105,8 @@ def _replace(catalogue: Catalogue, record: Record) -> None:
     db.execute("DELETE FROM search_pages WHERE key = ?", (record.key,))
     if record.kind is not Kind.PAGE or record.outcome not in INDEXED:
         return
+    if record.outcome is Outcome.CONTEXT_ONLY and record.copy_of:
+        return
     metadata, language = record.metadata or Metadata(), record.language or "en"
     date = record.fetched_at if record.modified_at is None else record.modified_at
     row = (record.key, record.host, date, context_key(metadata.context) or None)

@@ -15,6 +15,12 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def sentence(message: str) -> str:
+    """An error's message, which is written to follow "scenthound:". A path or an option keeps its case."""
+    first = message.partition(" ")[0]
+    return (message[:1].upper() + message[1:] if first.isalpha() else message).rstrip(".") + "."
+
+
 def byte_size(size: float) -> str:
     for unit in ("B", "kB", "MB", "GB"):
         if size < 1000:
@@ -32,6 +38,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.filters |= {"plural": plural, "byte_size": byte_size, "grouped": "{:,}".format, "pieces": pieces}
+_templates.filters["sentence"] = sentence
 _templates.globals["PAGE_SIZE"] = PAGE_SIZE
 
 

@@ -72,8 +72,8 @@ class ServedCrawl:
 
     def _write(self) -> None:
         try:
-            self.agent.tend_requests()
             self.agent.catch_up()
+            self.agent.tend_requests()
             self.trouble = ""
         except (ScenthoundError, OSError, sqlite3.Error) as error:
             if self.trouble != str(error):
