@@ -95,7 +95,7 @@ class _Vocabulary(dict[bytes, _Terms]):
         self.language = language
 
     def __missing__(self, chunk: bytes) -> _Terms:
-        if chunk.isalpha():
+        if chunk.isalnum():
             terms: _Terms = _term(chunk.decode(), self.language)
         else:
             found = [term for term, _ in _analyse(chunk, self.language)]
