@@ -20,7 +20,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 
-from scenthound.analysis.distances import PAPER_LIMITS
+from scenthound.analysis.distances import PAPER_LIMITS, links_of
 from scenthound.analysis.sources import Sources
 from scenthound.analysis.wording import p_value, with_error
 from scenthound.outcomes import Outcome
@@ -56,9 +56,11 @@ def choose_sources(labels):
         page = Record(link.url, link.key, link.host, Outcome.STORED, "", 0)
         with opener.open(link.url) as response:
             read(page, response.read(), {"content-type": "text/html"})
-        if sum(target.key != link.key for target in page.links) >= PAPER_LIMITS.least_links:
-            sources.setdefault(page.text[500:700] or link.url, link.url)
-    return sources.values()
+        words = set(page.text.split())
+        is_copy = any(len(words & other) > len(words | other) / 2 for other in sources.values())
+        if len(links_of(page)) >= PAPER_LIMITS.least_links and not is_copy:
+            sources[link.url] = words
+    return list(sources)
 
 
 def study(replay, scratch):
@@ -164,7 +166,7 @@ def generate(folder, size):
 
 def growth(scratch):
     print("| Pages | Mean P(3) | CPU seconds | Peak MB |\n|---|---|---|---|")
-    for size in (5_000, 10_000, 20_000, 40_000):
+    for size in (2_500, 5_000, 10_000, 20_000):
         folder = Folder(scratch / str(size))
         generate(folder, size)
         found, _, cpu, megabytes = analyze(folder.path)

@@ -113,7 +113,7 @@ class Neighbourhoods:
         def neighbours(key: int) -> Iterator[int]:
             # The limit on a source's links does not hold when another source's walk passes through it.
             targets = self._first_hops(key) if key == source else self._near.succ[key]
-            yield from filter(admit, targets) if admit else targets
+            return filter(admit, targets) if admit else iter(targets)
 
         found = {source: 0}
         room = self.limits.last_level

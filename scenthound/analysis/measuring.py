@@ -68,11 +68,14 @@ def measure(
         first_levels.append([member.row for member in members if member.distance == 1])
         reached.update(member.identity for member in members)
         unfetched.update(key for key in distances if key not in pages.graph)
-        for domain in {pages.domains.get(key, "") for key, hops in distances.items() if hops == 1} - {""}:
-            inside = {key for key in distances if pages.domains.get(key) == domain}
-            within = _members(pages, source, near.distances(source.key, inside.__contains__))
-            same = within == members
-            domain_points[domain] += own_points if same else _points(reweighter, source, within, relevant)
+        domain_of = {key: pages.domains[key] for key in distances if key in pages.domains}
+        for domain in {name for key, name in domain_of.items() if name and distances[key] == 1}:
+            inside = {key for key, name in domain_of.items() if name == domain}
+            if len(inside) == len(domain_of):
+                domain_points[domain] += own_points
+            else:
+                within = _members(pages, source, near.distances(source.key, inside.__contains__))
+                domain_points[domain] += _points(reweighter, source, within, relevant)
 
     noise, noise_error = _attempt(
         notes, "noise level", lambda: _noise(reweighter, sources, first_levels)

@@ -25,7 +25,7 @@ SOURCE_TERMS = 2000
 #: A worker keeps the sources that it used last, up to this many terms in all: about 30 MB.
 TERMS_IN_MEMORY = 200_000
 #: A source's weights are worked out again when the crawl has grown by this factor.
-GROWTH = 1.2
+GROWTH = 1.5
 
 
 def _name(source: int) -> str:
