@@ -1,7 +1,8 @@
 """What the user is looking for, and how close a text comes to it."""
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -12,6 +13,14 @@ from scenthound.text.tfidf import Frequencies, jaccard, unit, weights
 
 #: The topic is weighed anew when the crawl has grown by this factor.
 REWEIGH_AT = 1.05
+#: A word that makes up this share of a page's terms is half way to saturation.
+HALF_DENSITY = 0.006
+#: Added to a page's length, so that one mention does not fill a page of a few words.
+PADDING = 150
+#: How much of the text is its lead, in characters, and the place in it at which a term counts 1/e.
+LEAD, LEAD_FADE = 600, 15
+#: The log-odds that a page loses when it is full of an excluded word, and for its cosine to counter-examples.
+EXCLUDED, COUNTERED = 9.0, 16.0
 
 
 class Sample(Struct):
@@ -32,20 +41,34 @@ class Description(Struct):
     language: str = ""
 
 
+class Mentions(NamedTuple):
+    """How a page uses the user's words. Each is from 0 to 1."""
+
+    density: float = 0.0  # of the topic's words, saturating for each
+    peak: float = 0.0  # the same for the one that it uses most
+    lead: float = 0.0  # how early they come, with the title first
+    excluded: float = 0.0  # the peak of the excluded words
+
+
 class _Vectors(NamedTuple):
-    pages: int
-    examples: int
-    wanted: dict[str, float]
-    unwanted: dict[str, float]
+    paper: dict[str, float]  # words and examples together, in the paper's weights
+    words: dict[str, float]
+    exclude: dict[str, float]
+    examples: dict[str, float]
+    counter_examples: dict[str, float]
 
 
 class Topic:
-    """A description, weighed by the crawl's document frequencies as they grow. Threads may share it."""
+    """A description, weighed by the crawl's document frequencies as they grow. Threads may share it.
+
+    A few words do not show their language, so unless it is given they are stemmed in each page's own.
+    """
 
     def __init__(self, description: Description, frequencies: Frequencies) -> None:
         self.description = description
         self.frequencies = frequencies
-        self._vectors: _Vectors | None = None
+        self._weighed: tuple[int, int, dict[str, _Vectors]] = (0, 0, {})
+        self._language = ""  # of the latest page
 
     @property
     def empty(self) -> bool:
@@ -55,50 +78,123 @@ class Topic:
         if sample not in self.description.examples:
             self.description.examples = [*self.description.examples, sample]
 
+    def vector(self, language: str = "") -> Mapping[str, float]:
+        """The topic as a unit vector. The words count as much as all the examples together."""
+        return self._vectors(language or self._language).paper
+
+    def keywords(self, language: str) -> Mapping[str, float]:
+        """The terms of the user's words. Rare ones count more, and the most is 1."""
+        return self._vectors(language).words
+
+    def excluded(self, language: str) -> Mapping[str, float]:
+        return self._vectors(language).exclude
+
     def compare(self, record: Record) -> None:
         """Set the record's cosine and extended Jaccard similarity to the topic."""
-        page = weights(record.terms, self.frequencies)
-        length = math.hypot(*page.values())
-        record.cosine = min(1.0, _dot(self._current().wanted, page) / length) if length else 0.0
+        self._language = record.language
+        topic, terms = self._vectors(record.language).paper, record.terms
+        record.cosine = 0.0
+        if not terms.keys().isdisjoint(topic.keys()):
+            page = weights(terms, self.frequencies)
+            record.cosine = min(1.0, _dot(topic, page) / (math.hypot(*page.values()) or 1.0))
         record.similarity = jaccard(record.cosine)
 
     def text_cosine(self, text: str, language: str = "") -> float:
         """The TF-IDF cosine of a short text, such as an anchor, to the topic."""
-        wanted = self._current().wanted
-        terms = terms_of(text, language or self.description.language)
-        if wanted.keys().isdisjoint(terms):
+        topic = self._vectors(language).paper
+        terms = terms_of(text, language or self.description.language or "en")
+        if topic.keys().isdisjoint(terms):
             return 0.0
-        counts = {term: terms.count(term) for term in terms}
-        return min(1.0, _dot(wanted, unit(weights(counts, self.frequencies))))
+        return min(1.0, _dot(topic, unit(weights(Counter(terms), self.frequencies))))
+
+    def mentions(self, record: Record) -> Mentions:
+        vectors, terms = self._vectors(record.language), record.terms
+        if terms.keys().isdisjoint([*vectors.words, *vectors.exclude]):
+            return Mentions()
+        half = HALF_DENSITY * (sum(terms.values()) + PADDING)
+
+        def densities(words: dict[str, float]) -> list[float]:
+            return [words[term] * terms[term] / (terms[term] + half) for term in words if term in terms]
+
+        words, total = vectors.words, sum(vectors.words.values()) or 1.0
+        lead = lead_terms(record.title, record.text, record.language)
+        early = sum(words[term] * math.exp(-lead.index(term) / LEAD_FADE) for term in words if term in lead)
+        found = densities(words)
+        excluded = max(densities(vectors.exclude), default=0.0)
+        return Mentions(sum(found) / total, max(found, default=0.0), early / total, excluded)
 
     def relevance(self, record: Record) -> float:
-        """From 0 to 1, with 0.5 for a page that is just on the topic."""
-        vectors = self._current()
-        idf = self.frequencies.idf
-        page = unit({term: count * idf(term) for term, count in record.terms.items()})
-        match = max(0.0, _dot(vectors.wanted, page) - _dot(vectors.unwanted, page))
-        return match / (match + 0.08)
+        """From 0 to 1, with 0.5 for a page that is just on the topic. It learns nothing from the crawl."""
+        if not record.terms:
+            return 0.0
+        vectors, mentions = self._vectors(record.language), self.mentions(record)
+        like = unlike = 0.0
+        if vectors.examples or vectors.counter_examples:
+            page = self._damped(record.terms)
+            like, unlike = _dot(vectors.examples, page), _dot(vectors.counter_examples, page)
+        opinions = []  # in log-odds
+        if vectors.words:
+            opinions.append(-3.2 + 4.5 * mentions.density + 3.0 * mentions.peak + 0.5 * mentions.lead)
+        if vectors.examples:
+            opinions.append(-3.0 + 20.0 * like)
+        if not opinions:
+            return 0.0
+        by_chance = chance_cosine(self.frequencies.pages)
+        against = EXCLUDED * mentions.excluded**2 + COUNTERED * max(0.0, unlike - like - by_chance)
+        return 1 / (1 + math.exp(against - sum(opinions) / len(opinions)))
 
-    def _current(self) -> _Vectors:
-        vectors, about, pages = self._vectors, self.description, self.frequencies.pages
-        if vectors is None or pages > vectors.pages * REWEIGH_AT or vectors.examples != len(about.examples):
-            examples = about.examples
-            vectors = self._vectors = _Vectors(
-                pages,
-                len(examples),
-                self._centre(about.words, examples),
-                self._centre(about.exclude, about.counter_examples),
+    def _vectors(self, language: str) -> _Vectors:
+        about, pages = self.description, self.frequencies.pages
+        weighed_at, examples, by_language = self._weighed
+        if pages > weighed_at * REWEIGH_AT or examples != len(about.examples):
+            by_language = {}
+            self._weighed = (pages, len(about.examples), by_language)
+        language = about.language or language or "en"
+        if language not in by_language:
+            words, exclude = count_terms(about.words, language), count_terms(about.exclude, language)
+            examples_mean = _mean(
+                [unit(weights(sample.terms, self.frequencies)) for sample in about.examples]
             )
-        return vectors
+            rarity = {term: math.sqrt(self._rarity(term)) for term in words}
+            most = max(rarity.values(), default=1.0)
+            by_language[language] = _Vectors(
+                unit(_mean([unit(weights(words, self.frequencies)), examples_mean])),
+                {term: weight / most for term, weight in rarity.items()},
+                {term: 1.0 for term in exclude if term not in words},
+                unit(_mean([self._damped(sample.terms) for sample in about.examples])),
+                unit(_mean([self._damped(sample.terms, words) for sample in about.counter_examples])),
+            )
+        return by_language[language]
 
-    def _centre(self, words: str, samples: list[Sample]) -> dict[str, float]:
-        """The words count as much as all the samples together."""
-        centre = unit(weights(count_terms(words, self.description.language), self.frequencies))
-        for sample in samples:
-            for term, weight in unit(weights(sample.terms, self.frequencies)).items():
-                centre[term] = centre.get(term, 0.0) + weight / len(samples)
-        return unit(centre)
+    def _rarity(self, term: str) -> float:
+        """In a focused crawl the topic's own terms become common, so this stays above 0."""
+        return max(0.0, self.frequencies.idf(term)) + 0.5
+
+    def _damped(self, terms: Mapping[str, int], less: Container[str] = ()) -> dict[str, float]:
+        """A unit vector of a page's most used terms."""
+        common = sorted(terms, key=terms.__getitem__, reverse=True)[:200]
+        return unit(
+            {term: math.log1p(terms[term]) * self._rarity(term) for term in common if term not in less}
+        )
+
+
+def chance_cosine(pages: int) -> float:
+    """What unrelated pages reach. It is high until there are pages enough to tell which terms are common."""
+    return 0.03 + 1.2 / (pages + 3)
+
+
+def lead_terms(title: str, text: str, language: str) -> list[str]:
+    return terms_of(f"{title[:LEAD]}\n{text[:LEAD]}", language or "en")
+
+
+def _mean(vectors: list[dict[str, float]]) -> dict[str, float]:
+    mean: dict[str, float] = {}
+    for vector in vectors:
+        for term, weight in vector.items():
+            mean[term] = mean.get(term, 0.0) + weight / len(vectors)
+    return mean
 
 
 def _dot(a: Mapping[str, float], b: Mapping[str, float]) -> float:
-    return sum(a[term] * b[term] for term in a.keys() & b.keys())
+    """Summed exactly, since a set's order differs from one process to the next."""
+    return math.fsum(a[term] * b[term] for term in a.keys() & b.keys())

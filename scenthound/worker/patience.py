@@ -1,6 +1,9 @@
 """How much a worker leases, and when it would rather wait for a better host."""
 
-from scenthound.frontier.contract import Frontier, Progress
+import time
+from collections.abc import Callable
+
+from scenthound.frontier.contract import Frontier, Progress, State
 from scenthound.options import Options
 
 FIRST_IN_FLIGHT = 8
@@ -14,8 +17,15 @@ LONGEST_SHORTLIST = 1000
 class Patience:
     """Runs on the frontier's thread."""
 
-    def __init__(self, frontier: Frontier, options: Options) -> None:
-        self.frontier, self.options = frontier, options
+    def __init__(
+        self, frontier: Frontier, options: Options, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.frontier, self.options, self.clock = frontier, options, clock
+        # Fewer pages than this in one spell of patience are a slow host's doing, not the delay's.
+        self.enough = min(FIRST_IN_FLIGHT, max(1.0, options.patience / max(2 * options.delay, 1e-9)))
+        self.since, self.spent_then = clock(), -FIRST_IN_FLIGHT
+        self.concession = 0  # the pages last given to other hosts
+        self.concede_until = 0
 
     def in_flight(self, progress: Progress) -> int:
         """The most leases that this worker should have. It grows as the crawl learns."""
@@ -30,6 +40,21 @@ class Patience:
         if self.options.strict_order:
             return self.frontier.priority_at(1, float(10**9))
         rank = max(FIRST_IN_FLIGHT, int((progress.budget - progress.spent) * SHORTLIST))
-        if not self.options.patience or rank > LONGEST_SHORTLIST:
+        if not self.options.patience or rank > LONGEST_SHORTLIST or self._has_run_out(progress):
             return None
         return self.frontier.priority_at(rank, self.options.patience)
+
+    def _has_run_out(self, progress: Progress) -> bool:
+        """When slow hosts hold up the crawl, the others get some pages, and twice as many the next time."""
+        now = self.clock()
+        if progress.spent < self.concede_until:
+            self.since = now
+            return True
+        if progress.spent - self.spent_then >= self.enough or progress.state is not State.RUNNING:
+            self.since, self.spent_then, self.concession = now, progress.spent, 0
+        elif now - self.since >= self.options.patience:
+            self.concession = 2 * self.concession or FIRST_IN_FLIGHT
+            self.concede_until = progress.spent + self.concession
+            self.since, self.spent_then = now, self.concede_until
+            return True
+        return False

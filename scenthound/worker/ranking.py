@@ -7,9 +7,13 @@ import msgspec
 
 from scenthound.frontier.contract import Frontier, Rescore
 from scenthound.orderings.protocol import Ordering, Ranker
+from scenthound.worker.patience import LARGE_BUDGET
 from scenthound.worker.scoring import bounded
 
-ROLE, MODEL, CHECKPOINT = "ranker", "model", "checkpoint"
+ROLE, MODEL, CHECKPOINT, POSITION = "ranker", "model", "checkpoint", "ranked"
+#: Under a small budget, other workers get no further ahead of the ranker than this share of it.
+LEAD, LEAST_LEAD = 0.01, 4
+LONGEST_WAIT = 3.0
 NOTES_A_STEP = 1000
 #: A checkpoint costs as much as the crawl is large, so they are spaced in proportion to that.
 FEWEST_NOTES_A_CHECKPOINT, CHECKPOINT_GROWTH = 2000, 0.25
@@ -45,6 +49,11 @@ class LogReader:
             self.position = position
             self.read_size += len(note)
         return len(notes)
+
+    def check(self) -> None:
+        """Notice a back end that has lost its latest writes, so that positions will be used again."""
+        if self.position > self.saved_at and not self.frontier.read_log(self.position - 1, 1):
+            self.overtaken = True
 
     def skip(self) -> None:
         """Pass over notes that were written for another ordering."""
@@ -84,6 +93,9 @@ class Ranking:
         self.next_bid = 0.0
         self.model_version = 0
         self.behind = False
+        budget = ordering.setting.options.max_pages
+        self.lead = max(LEAST_LEAD, int(budget * LEAD)) if budget < LARGE_BUDGET else None
+        self.given_up_at: int | None = None
 
     def step(self) -> Any:
         """Do the ranker's work if this worker has the role. Return the model, if there is a new one."""
@@ -91,6 +103,7 @@ class Ranking:
             return None
         taking_over = self._bid()
         if self.reader is None:
+            self._wait_for_ranker()
             return self.latest_model()
         notes = self.reader.read()
         self.behind = notes == NOTES_A_STEP
@@ -101,6 +114,8 @@ class Ranking:
             return None
         self.reader.rescore()
         model = self._share(self.reader.ranker.model())
+        if self.lead is not None:
+            self.frontier.write(POSITION, b"%d" % self.reader.position)
         if self.reader.checkpoint_due():
             self.reader.save()
         return model
@@ -117,6 +132,19 @@ class Ranking:
         self.model_version = shared.version
         return msgspec.msgpack.decode(shared.data)
 
+    def _wait_for_ranker(self) -> None:
+        """So that the budget is not spent on stale scores. A ranker that has died is waited for once."""
+        deadline = time.monotonic() + min(LONGEST_WAIT, self.lease_time / 4)
+        while self.lead is not None:
+            shared = self.frontier.read([POSITION]).get(POSITION)
+            position = int(shared.data) if shared else 0
+            if position == self.given_up_at or not self.frontier.read_log(position + self.lead, 1):
+                return
+            if time.monotonic() >= deadline:
+                self.given_up_at = position
+                return
+            time.sleep(0.01)
+
     def _bid(self) -> bool:
         """Take or renew the role now and then. Return whether there is catching up to do."""
         if time.monotonic() < self.next_bid:
@@ -124,10 +152,18 @@ class Ranking:
         self.next_bid = time.monotonic() + min(1.0, self.lease_time / 4)
         if not self.frontier.hold(ROLE, self.worker, self.lease_time):
             self.reader, self.behind = None, False
+            self._check_model()
         elif self.reader is None and (ranker := self.ordering.ranker()):
             self.reader = LogReader(self.frontier, ranker)
             return True
+        elif self.reader is not None:
+            self.reader.check()
         return self.behind
+
+    def _check_model(self) -> None:
+        """After the back end has lost its latest writes, versions start from an earlier one."""
+        if self.model_version and not self.frontier.read([MODEL], self.model_version - 1):
+            self.model_version = 0
 
     def _share(self, model: Any) -> Any:
         if model is None:

@@ -1,0 +1,185 @@
+"""The link model: the evidence that a URL not yet fetched is on the topic, or leads there."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from scenthound.orderings.adaptive.notes import Fact
+from scenthound.orderings.adaptive.pages import Pages, sample
+from scenthound.orderings.adaptive.tables import Array, Ridge, best, unit_rows, vectors
+
+CAUTION = 1.5
+#: A site's mean counts as much as this many pages of evidence of its own.
+SITE_PRIOR = 5
+
+
+class Links:
+    """`features` has a value for each URL. `found` is the relevance of those that are `finished`."""
+
+    def __init__(
+        self,
+        pages: Pages,
+        finished: Array,
+        found: Array,
+        keywords: Array,
+        excluded: Array,
+        most_examples: int,
+    ) -> None:
+        self.tables = tables = pages.tables
+        self.pages, self.finished, self.urls = pages, finished, len(tables.url_keys)
+        # Until the topic is reached, the pages that come nearest show the way.
+        scale = max(best(pages.relevance[tables.has_text]), 0.02)
+        self.merit = np.minimum(pages.relevance / scale, 1)
+        self.found = np.minimum(found / scale, 1) * finished
+        self.usual = float(self.merit[tables.has_text].mean()) if tables.has_text.any() else 0.0
+        self.in_links = np.bincount(tables.target, minlength=self.urls)
+        self._described = np.maximum(self._sum(tables.described), 1)
+        self.features: dict[str, Array] = {}
+        self._votes()
+        self._hubs()
+        self._words(keywords, excluded)
+        self._places()
+        chosen = sample(np.flatnonzero(finished & tables.described[tables.first]), self.found, most_examples)
+        self._patterns(chosen)
+        if pages.axes is not None:
+            self._meanings(pages.axes, chosen)
+
+    def _votes(self) -> None:
+        tables, add = self.tables, self.features.update
+        vote, degree = self.merit[tables.parent], tables.degrees[tables.parent]
+        density = self.pages.signs["density" if self.pages.words else "like"] * ~tables.spam
+        add(
+            votes=np.log(self._sum(vote) + 0.05),
+            against=np.log1p(self._sum(1 - vote)),
+            best_parent=self._max(np.minimum(density / (best(density) + 1e-3), 1.5)[tables.parent]),
+            parents=self._sum(vote) / self.in_links,
+            crowd=self._sum(np.log(degree)) / self.in_links,
+            spam=self._sum(tables.spam[tables.parent]) / self.in_links,
+        )
+
+    def _hubs(self) -> None:
+        """How the other links of the same pages turned out, above all those next to this one."""
+        tables, parent = self.tables, self.tables.parent
+        tried, paid = self.finished[tables.target], self.found[tables.target]
+        others_paid = np.bincount(parent, paid, len(self.merit))[parent] - paid
+        others_tried = np.bincount(parent, tried, len(self.merit))[parent] - tried
+        share = (others_paid + 2 * (0.1 + 0.4 * self.merit[parent])) / (others_tried + 2)
+        near_paid, near_tried = np.zeros((2, len(parent)))
+        at = tables.facts[:, Fact.AT]
+        for step, weight in ((1, 1.0), (2, 0.7), (3, 0.5)):
+            close = (parent[step:] == parent[:-step]) * weight * np.exp(-np.abs(at[step:] - at[:-step]) / 300)
+            for total, value in ((near_paid, paid), (near_tried, tried)):
+                total[step:] += close * value[:-step]
+                total[:-step] += close * value[step:]
+        self.features.update(
+            hubs=self._sum(np.log(np.maximum(share, 0) + 0.02)) / self.in_links,
+            best_hub=self._max(share),
+            proven_hubs=self._sum(others_paid / (tables.degrees[parent] + 3)) / self.in_links,
+            neighbours=np.log1p(self._sum(near_paid)),
+            neighbours_against=np.log1p(self._sum(near_tried - near_paid)),
+        )
+
+    def _words(self, keywords: Array, excluded: Array) -> None:
+        tables, pages = self.tables, self.pages
+        anchors, contexts, url_terms = tables.anchors, tables.contexts, tables.url_terms
+        in_anchor, in_context = tables.facts[:, Fact.ANCHOR_TERMS], tables.facts[:, Fact.CONTEXT_TERMS]
+        each = 1 / np.maximum(in_anchor, 1)
+        learned = pages.weights * pages.idf
+        learned = learned / (np.sort(np.abs(learned))[-20:].mean() + 1e-9)
+        # How much each term is used on pages of the topic, and on all.
+        uses = tables.strengths.T @ np.stack([self.merit, np.ones(len(self.merit))], axis=1).astype("f4") / 4
+        on_topic, everywhere = uses.T
+        purity = (on_topic + self.usual / 2) / (everywhere + 0.5) - self.usual
+        spread = np.log((tables.pages_with + 1) / (tables.has_text.sum() + 1))
+        anchor, context = np.minimum(anchors @ keywords, 1.5), np.minimum(contexts @ keywords, 1.5)
+        self.features.update(
+            anchor=self._max(anchor),
+            whole_anchor=self._max(anchor * each),
+            # A word of the topic that few pages have had may open a part of it that is still missing.
+            missing_word=self._max(anchors @ (keywords / (1 + everywhere))),
+            url_words=np.minimum(url_terms @ keywords, 1.5),
+            context=np.log1p(self._sum(context)),
+            learned_anchor=self._mean(anchors @ learned / np.sqrt(in_anchor + 1)),
+            learned_context=self._mean(contexts @ learned / np.sqrt(in_context + 3)),
+            anchor_purity=self._mean(anchors @ purity * each),
+            anchor_mentions=self._mean(anchors @ np.log(on_topic + 0.1) * each),
+            common_anchor=self._mean(anchors @ spread * each),
+            long_anchor=self._mean(np.log1p(np.minimum(in_anchor, 6))),
+            long_context=self._mean(np.log1p(np.minimum(in_context, 12))),
+            excluded=np.minimum(
+                self._mean(anchors @ excluded + contexts @ excluded / 4) + url_terms @ excluded, 1
+            ),
+        )
+
+    def _places(self) -> None:
+        tables, facts = self.tables, self.tables.facts
+        read = tables.has_text
+        site_pages = np.bincount(tables.page_site[read], minlength=tables.sites)[tables.url_site]
+        site_merit = np.bincount(tables.page_site[read], self.merit[read], tables.sites)[tables.url_site]
+        site = (site_merit + SITE_PRIOR * self.usual) / (site_pages + SITE_PRIOR) - self.usual
+        inside = tables.page_site[tables.parent] == tables.url_site[tables.target]
+        at = facts[:, Fact.AT]
+        self.features.update(
+            site=site / self.in_links,
+            explored=np.log1p(site_pages) - np.log1p(read.sum()),
+            same_site=self._sum(inside) / self.in_links,
+            furniture=np.minimum(np.maximum(self._sum(inside) - 2, 0) / (site_pages + 2), 1),
+            menu=self._sum(at < 0) / self.in_links,
+            early=self._max((at >= 0) * np.exp(-np.abs(at) / 500)),
+            below=self._mean(facts[:, Fact.BELOW]),
+            steps=np.log1p(facts[tables.first, Fact.STEPS]),
+            folder=facts[tables.first, Fact.FOLDER] * 1.0,
+        )
+
+    def _patterns(self, chosen: Array) -> None:
+        """Each fetched URL is a label for its patterns and words: was it on the topic, and did it lead there?"""
+        tables = self.tables
+        if not len(chosen):
+            return
+        rows = self._weighed(tables.patterns) + self._weighed(tables.url_terms + tables.anchors[tables.first])
+        finds = np.bincount(tables.parent[tables.first], self.found, len(self.merit))
+        by_key = np.argsort(tables.page_keys)
+        place = np.minimum(
+            np.searchsorted(tables.page_keys[by_key], tables.url_keys[chosen]), len(by_key) - 1
+        )
+        led = (1 - np.exp(-finds[by_key[place]] / 2)) * (
+            tables.page_keys[by_key[place]] == tables.url_keys[chosen]
+        )
+        ridge = Ridge(rows[chosen], CAUTION)
+        for name, labels in (("patterns", self.found[chosen]), ("leads_on", led)):
+            weights, left_out = ridge.fit(labels - labels.mean())
+            self.features[name] = rows @ weights
+            self.features[name][chosen] = left_out
+
+    def _meanings(self, axes: Array, chosen: Array) -> None:
+        tables = self.tables
+        anchors = vectors((note.link_vectors for note in tables.notes), axes.shape[1])
+        if not len(anchors):
+            return
+        row = np.cumsum(tables.described) - 1
+        centre = anchors.mean(axis=0)
+        paid = (self.found[chosen] - self.usual / 2) @ (anchors[row[tables.first[chosen]]] - centre)
+        directions = np.stack([axes[0] + axes[1], paid, self.pages.direction, axes[2]]).astype(np.float32)
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-6
+        along = (anchors @ directions.T - centre @ directions.T)[row] * tables.described[:, None]
+        meaning, like_paid, learned, unwanted = (self._mean(column) for column in along.T)
+        self.features.update(anchor_meaning=meaning, paid_meaning=like_paid, learned_meaning=learned)
+        if axes[2].any():
+            self.features["excluded"] += 2 * np.maximum(unwanted - np.maximum(meaning, 0), 0)
+
+    def _weighed(self, rows: csr_array) -> csr_array:
+        users = np.bincount(rows.indices, minlength=rows.shape[1])
+        values = np.log((self.urls + 1) / users[rows.indices]).astype(np.float32) + 0.01
+        return unit_rows(csr_array((values, rows.indices, rows.indptr), rows.shape))
+
+    def _sum(self, values: Array) -> Array:
+        return np.bincount(self.tables.target, values, self.urls)
+
+    def _mean(self, values: Array) -> Array:
+        """Over the links that describe their URL. The others' values are 0."""
+        mean: Array = self._sum(values) / self._described
+        return mean
+
+    def _max(self, values: Array) -> Array:
+        most = np.zeros(self.urls)
+        np.maximum.at(most, self.tables.target, values.astype(float))
+        return most

@@ -1,0 +1,66 @@
+"""The notes that the ranker keeps. They are bounded, so a fit costs the same however large the crawl is."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+
+from scenthound.orderings.adaptive.notes import Note
+
+MOST_PAGES = 2000
+MOST_BYTES = 24 * 2**20
+MOST_FORGOTTEN = 100_000
+MOST_MOVED = 20_000
+LONGEST_REDIRECT = 10
+
+
+class Memory(Struct):
+    """It is also the checkpoint."""
+
+    seen: int = 0
+    notes: dict[int, Note] = {}  # by key, the latest last
+    forgotten: dict[int, float] = {}  # the relevance of pages whose notes were dropped
+    moved: dict[int, tuple[int, str]] = {}  # the key and the host at the end of a URL's redirects
+
+    def add(self, note: Note) -> None:
+        """A page's new note replaces its old one."""
+        self.seen += 1
+        for table in (self.notes, self.forgotten, self.moved):
+            table.pop(note.key, None)
+        if note.moved_to is None:
+            self.notes[note.key] = note
+        else:
+            self.moved[note.key] = note.moved_to
+
+    def follow_redirects(self) -> None:
+        for key, end in self.moved.items():
+            for _ in range(LONGEST_REDIRECT):
+                if end[0] not in self.moved:
+                    break
+                self.moved[key] = end = self.moved[end[0]]
+
+    def forget(self, worth: Mapping[int, tuple[float, float]]) -> None:
+        """Keep the pages of most relevance and promise, and every fourth place for the latest ones.
+
+        The links of a forgotten page keep their last scores.
+        """
+        _drop_oldest(self.moved, MOST_MOVED)
+        if len(self.notes) <= MOST_PAGES and sum(note.size for note in self.notes.values()) <= MOST_BYTES:
+            return
+        by_promise = sorted(self.notes, key=lambda key: -worth[key][0] - 2 * worth[key][1])
+        rank = {key: place for place, key in enumerate(by_promise)}
+        for age, key in enumerate(reversed(self.notes)):
+            rank[key] = min(rank[key], 3 * age)
+        size = 0
+        for place, key in enumerate(sorted(rank, key=rank.__getitem__)):
+            size += self.notes[key].size
+            if place >= MOST_PAGES or size > MOST_BYTES:
+                del self.notes[key]
+                self.forgotten[key] = worth[key][0]
+        _drop_oldest(self.forgotten, MOST_FORGOTTEN)
+
+
+def _drop_oldest(table: dict[int, Any], most: int) -> None:
+    for key in list(islice(table, max(0, len(table) - most))):
+        del table[key]

@@ -1,0 +1,105 @@
+"""The part of the adaptive ordering that runs on one worker: it fits the models and re-scores the queue."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from scenthound.frontier.contract import Rescore
+from scenthound.orderings.adaptive.memory import MOST_PAGES, Memory
+from scenthound.orderings.adaptive.notes import Note
+from scenthound.orderings.adaptive.score import Formula
+from scenthound.orderings.adaptive.weights import Weights
+from scenthound.orderings.protocol import Evidence, Ranker, Rescoring
+from scenthound.records import Link
+
+if TYPE_CHECKING:
+    from scenthound.orderings.adaptive.estimate import Estimate
+    from scenthound.orderings.adaptive.meaning import Meanings
+
+#: Between two fits a young crawl grows by this share at most, and any crawl by this many pages.
+GROWTH, LONGEST_INTERVAL = 0.4, 1000
+#: A queued URL is re-scored when its score has moved by this share. Those far from the top must move more.
+MOVED, FAR_MOVED = 0.05, 0.5
+#: The most pages that a regression is fitted to.
+MOST_EXAMPLES = 300
+
+
+class AdaptiveRanker(Ranker):
+    def __init__(self, formula: Formula, weights: Weights, meanings: Meanings | None, fits: float) -> None:
+        self._formula, self._weights, self._meanings = formula, weights, meanings
+        self._interval = min(LONGEST_INTERVAL, max(1.0, formula.setting.options.max_pages / fits))
+        self._memory = Memory()
+        self._estimate: Estimate | None = None
+        self._fitted_at = 0
+        self._shared_at = 0
+        self._told: dict[int, float] = {}  # the scores that the frontier has
+        self._given: list[tuple[Note, int]] = []
+
+    def observe(self, note: Any) -> None:
+        self._memory.add(msgspec.msgpack.decode(note, type=Note))
+        if len(self._memory.notes) > 2 * MOST_PAGES:  # while catching up on a long log
+            self._memory.forget(self._fit().worth())
+
+    def rescore(self) -> Rescoring:
+        due = self._fitted_at + max(1.0, min(self._interval, self._fitted_at * GROWTH))
+        if self._memory.seen < due or not self._memory.notes:
+            return Rescoring()
+        estimate = self._fit()
+        scores = estimate.scores()
+        ranked = sorted((score for _, score in scores.values()), reverse=True)
+        near = ranked[min(len(ranked) - 1, 100 + int(3 * self._interval))] if ranked else 0.0
+        changes, told = [], {}
+        for key, (host, score) in scores.items():
+            old = told[key] = self._told.get(key, -1.0)
+            higher = max(old, score)
+            if abs(score - old) > higher * (MOVED if higher >= near else FAR_MOVED):
+                told[key] = score
+                changes.append(Rescore(key, host, score))
+        self._told = told
+        self._memory.forget(estimate.worth())
+        return Rescoring(changes)
+
+    def model(self, final: bool = False) -> Any:
+        if final and self._memory.notes and self._memory.seen > self._fitted_at * 1.1:
+            self._fit()
+        if self._estimate is None or self._shared_at == self._fitted_at:
+            return None
+        self._shared_at = self._fitted_at
+        model = self._estimate.pages.model()
+        model.learned = self._estimate.learned_terms()
+        return msgspec.msgpack.encode(model)
+
+    def checkpoint(self) -> bytes:
+        return msgspec.msgpack.encode(self._memory)
+
+    def restore(self, checkpoint: bytes) -> None:
+        self._memory = msgspec.msgpack.decode(checkpoint, type=Memory)
+
+    def explain(self, link: Link) -> list[Evidence]:
+        from scenthound.orderings.adaptive.evidence import evidence
+
+        if not self._memory.notes:
+            return []
+        current = self._estimate if self._fitted_at == self._memory.seen else None
+        return evidence(current or self._fit(), link)
+
+    def _fit(self) -> Estimate:
+        # numpy and scipy are loaded only now, when the first pages are in.
+        from scenthound.orderings.adaptive.estimate import Estimate, sample_note
+
+        about = self._formula.setting.topic.description
+        samples = [*((one, 0) for one in about.counter_examples), *((one, 1) for one in about.examples)]
+        for sample, label in samples[len(self._given) :]:
+            note = sample_note(sample)
+            if self._meanings:
+                [note.vector] = self._meanings.of_pages([sample])
+            self._given.append((note, label))
+        axes = self._meanings.axes(about) if self._meanings else None
+        self._memory.follow_redirects()
+        self._estimate = Estimate(
+            self._memory, self._formula, self._weights, self._given, axes, MOST_EXAMPLES
+        )
+        self._fitted_at = self._memory.seen
+        return self._estimate
