@@ -29,7 +29,7 @@ LONG = 3600.0
 
 
 class Web:
-    """Made-up entries. Keys and scores are random, lengths are from 40 to 100, and each URL comes from any of 20 seeds."""
+    """Made-up entries, with random keys and scores, 40 to 100 characters, and any of 20 sources."""
 
     def __init__(self, hosts):
         self.random = random.Random(1)
@@ -178,7 +178,7 @@ def large_crawl(back_end, urls, hosts, hard):
 
 
 def finished_bytes(urls, hosts):
-    """Every host has answered. The other keys are finished by `restore`, which stores them as settling does."""
+    """Every host has answered. The other keys go through `restore`, which stores them as settling does."""
     with bench("Redis") as on:
         empty, web = on.memory(), Web(hosts)
         web.fill(on.frontier, hosts)

@@ -117,6 +117,6 @@ class Scripts:
             assert self._make_client is not None
             self._client = self._make_client()
         try:
-            return self._client.execute_command(*command, NEVER_DECODE=True)
+            return self._client.execute_command(*command, NEVER_DECODE=True)  # type: ignore[no-untyped-call]
         except NoScriptError as error:
             return error

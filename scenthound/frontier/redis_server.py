@@ -97,7 +97,8 @@ def _read_url(url: str, base: str | None, topology: str | None) -> Callable[[], 
             raise UsageError("a Redis Cluster has only database 0")
         # The one retry follows a slot that has moved, and only the crawl's own shard has to be up.
         settings |= {"retry": Retry(NoBackoff(), 1), "require_full_coverage": False}
-        return lambda: redis.RedisCluster(startup_nodes=[ClusterNode(*node) for node in nodes], **settings)
+        startup_nodes = [ClusterNode(*node) for node in nodes]  # type: ignore[no-untyped-call]
+        return partial(redis.RedisCluster, startup_nodes=startup_nodes, **settings)
     [(host, port)] = nodes
     return partial(redis.Redis, host, port, **settings)
 

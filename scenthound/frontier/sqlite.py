@@ -56,9 +56,11 @@ class SqliteFrontier:
             raise explain(error, self.path) from error
         if crawl_id is not None:
             self._run("INSERT INTO crawl (id) SELECT ? WHERE NOT EXISTS (SELECT 1 FROM crawl)", crawl_id)
+        # An empty blob stands for no crawl, because it equals no id.
         self._run("INSERT INTO attached SELECT coalesce((SELECT id FROM crawl), x'')")
-        [(self._crawl_id,)] = self._run("SELECT nullif(id, x'') FROM attached")
-        return self._crawl_id
+        found: str | None = self._run("SELECT nullif(id, x'') FROM attached")[0][0]
+        self._crawl_id = found
+        return found
 
     def close(self) -> None:
         if self._db is not None:

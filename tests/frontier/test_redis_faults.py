@@ -200,7 +200,7 @@ def test_a_new_crawl_inherits_nothing_from_one_that_was_half_destroyed(frontier,
 def test_urls_stay_within_their_memory_budget(frontier, server):
     def used():
         sizes = server.client.pipeline(transaction=False)
-        for key in server.client.keys():
+        for key in set(server.client.scan_iter(count=1000)):
             sizes.memory_usage(key, samples=0)
         return sum(sizes.execute())
 
