@@ -64,7 +64,9 @@ def _write_rows(catalogue: Catalogue, form: str, arguments: argparse.Namespace) 
 
     columns = [name for name in export.COLUMNS if form != "csv" or name != "fields"]
     if arguments.changed_since is None:
-        pages = ((True, page) for page in catalogue.pages(arguments.corpus, arguments.min_relevance))
+        pages = (
+            (True, page) for page in export.everything(catalogue, arguments.corpus, arguments.min_relevance)
+        )
     else:
         point = export.find_point(catalogue, arguments.changed_since)
         selection = catalogue.selection(arguments.corpus, arguments.min_relevance)

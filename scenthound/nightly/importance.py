@@ -9,6 +9,7 @@ from scenthound.outcomes import Outcome
 HUB_LINKS = 5
 #: Copies, empty shells and the like, which may yet become pages of the corpus.
 SECOND_RATE = 0.1
+_FIRST_RATE = (Outcome.STORED, Outcome.NOINDEX, Outcome.CONTEXT_ONLY)
 
 
 @dataclass(frozen=True)
@@ -30,4 +31,4 @@ class Importance:
         if self.popularity:
             visited = self.popularity.get(key, 0.0)
             weight = max(weight * (0.25 + 0.75 * visited), 0.25 * visited)
-        return weight if outcome in (Outcome.STORED, Outcome.NOINDEX) else weight * SECOND_RATE
+        return weight if outcome in _FIRST_RATE else weight * SECOND_RATE

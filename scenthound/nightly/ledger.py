@@ -18,7 +18,7 @@ import msgspec
 
 from scenthound.nightly import listings
 from scenthound.nightly.importance import SECOND_RATE, Importance
-from scenthound.outcomes import Outcome
+from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Kind
 from scenthound.signals.change_rate import (
     DAY,
@@ -77,7 +77,8 @@ class Ledger:
                 self._ensure_tables()
                 visits = self.db.execute(
                     "SELECT id, key, kind, event "
-                    "FROM (SELECT * FROM visits WHERE id > ? ORDER BY id LIMIT ?) ORDER BY run_began, fetched_at, id",
+                    "FROM (SELECT * FROM visits WHERE id > ? ORDER BY id LIMIT ?) "
+                    "ORDER BY run_began, fetched_at, id",
                     (self.catalogue.fact("night cursor"), _BATCH),
                 ).fetchall()
                 if not visits:
@@ -102,6 +103,22 @@ class Ledger:
                 "UPDATE night_pages SET since = ?, run = ?, announced = 0 WHERE key = ?",
                 [(now, run, key) for key in keys],
             )
+
+    def rewind(self, run: str, now: float) -> None:
+        """With --now, an earlier run's clock can be ahead of this one's. Its visits count as just made."""
+        ahead = "FROM runs WHERE ended_at > ?1 AND name != ?2"
+        if self.db.execute(f"SELECT 1 {ahead}", (now, run)).fetchone():
+            with self.catalogue.transaction():
+                self.db.execute(
+                    "UPDATE night_pages SET since = ?1, checked_at = min(checked_at, ?1) "
+                    f"WHERE since > ?1 AND run IN (SELECT name {ahead})",
+                    (now, run),
+                )
+                self.db.execute(
+                    "UPDATE night_listings SET due_at = ?1 WHERE due_at > ?1 "
+                    f"AND (SELECT run_began FROM visits WHERE id = visit) IN (SELECT began {ahead})",
+                    (now, run),
+                )
 
     def _ensure_tables(self) -> None:
         basis = f"{_VERSION} {self.importance.threshold} {bool(self.importance.popularity)}"
@@ -188,7 +205,7 @@ class Ledger:
         _, last_outcome, status, visited_at, _ = visits[0]
         is_seed = any(visit[4] for visit in visits)
         in_vain = next((count for count, visit in enumerate(visits) if visit[0] in _ANSWERS), len(visits))
-        if last_outcome == Outcome.NOINDEX:  # its links are of use, and there is no version to compare
+        if last_outcome in (Outcome.NOINDEX, Outcome.CONTEXT_ONLY):  # of use, though there is no version
             weight, in_vain = self.importance.of(key, last_outcome, relevance, is_seed, leads_to), 0
         elif outcome:
             weight = self.importance.of(key, outcome, relevance, is_seed, leads_to)
@@ -199,7 +216,7 @@ class Ledger:
                 if is_seed and last_outcome != Outcome.REDIRECT
                 else SECOND_RATE * (passing and in_vain < TRIES)
             )
-        if in_vain <= 1 and outcome not in ("", Outcome.GONE):
+        if in_vain <= 1 and outcome in PAGES:
             since = checked_at  # after one failure it is as overdue as it was
         else:
             since = visited_at + min(LONGEST_REST, 2 ** max(0, in_vain - 1) - 1) * DAY

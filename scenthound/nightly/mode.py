@@ -17,6 +17,7 @@ import msgspec
 from scenthound.errors import ScenthoundError
 from scenthound.frontier.contract import FREE, MAX_SCORE, URGENT, Entry, Merge, Progress, Status
 from scenthound.options import Options
+from scenthound.outcomes import Outcome
 from scenthound.records import Link
 from scenthound.store.segments import segment_names
 from scenthound.worker.crawl import Crawl
@@ -65,8 +66,9 @@ class Nightly(Mode):
     def summary(cls, crawl: Crawl, status: Status) -> list[str]:
         from scenthound.nightly.summary import summary_lines
 
+        settled = sum(count for name, count in status.outcomes.items() if name != Outcome.DROPPED)
         with _catalogue(crawl) as catalogue:
-            return summary_lines(catalogue, crawl.run, crawl.now(), crawl.options.max_corpus)
+            return summary_lines(catalogue, crawl.run, crawl.now(), crawl.options.max_corpus, settled)
 
     def begin(self) -> None:
         worker = self.worker

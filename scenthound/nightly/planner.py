@@ -6,7 +6,7 @@ from statistics import median
 
 from scenthound.frontier.contract import Entry
 from scenthound.nightly.importance import Importance
-from scenthound.nightly.ledger import Ledger
+from scenthound.nightly.ledger import Candidate, Ledger
 from scenthound.nightly.revisits import NAME, SCORE, Stored
 from scenthound.nightly.sitemaps import is_focused
 from scenthound.options import Options
@@ -32,10 +32,11 @@ class Planner:
 
     def listings(self, run: str, now: float) -> list[Entry]:
         """The sitemaps and feeds to read again."""
+        self.ledger.rewind(run, now)
         allowance = max(FEWEST_LISTED, LISTED_A_PAGE * self.options.max_pages)
         entries = []
         with self.catalogue.transaction():
-            for _, visit, edition in self.ledger.listings.due(self._clock(now), allowance):
+            for _, visit, edition in self.ledger.listings.due(now, allowance):
                 latest = self.catalogue.visit(visit)
                 if latest.run != run:
                     read = latest if edition in (0, visit) else self.catalogue.visit(edition)
@@ -46,9 +47,7 @@ class Planner:
         """The revisits' share of a night's budget."""
         if self.options.revisit_share is not None:
             return self.revisits(round(budget * min(1, self.options.revisit_share)), run, now)
-        best = self.ledger.best(
-            max(1, round(budget * MOST_SHARE)), run, self._clock(now), self._period(run, now)
-        )
+        best = self._best(max(1, round(budget * MOST_SHARE)), run, now)
         least = max(1, round(budget * LEAST_SHARE))
         return [
             self._revisit(page.key) for rank, page in enumerate(best) if rank < least or page.stale >= DUE
@@ -56,11 +55,14 @@ class Planner:
 
     def revisits(self, count: int, run: str, now: float) -> list[Entry]:
         """The best that the run has not planned yet, the best first."""
-        best = self.ledger.best(count, run, self._clock(now), self._period(run, now))
-        return [self._revisit(page.key) for page in best]
+        return [self._revisit(page.key) for page in self._best(count, run, now)]
 
     def planned(self, entries: list[Entry], run: str, now: float) -> None:
-        self.ledger.planned([entry.key for entry in entries], run, self._clock(now))
+        self.ledger.planned([entry.key for entry in entries], run, now)
+
+    def _best(self, count: int, run: str, now: float) -> list[Candidate]:
+        self.ledger.rewind(run, now)
+        return self.ledger.best(count, run, now, self._period(run, now))
 
     def _revisit(self, key: int) -> Entry:
         query = "SELECT current, latest FROM urls WHERE key = ?"
@@ -72,17 +74,11 @@ class Planner:
             record, Stored.of(record, record if latest == current else self.catalogue.visit(latest))
         )
 
-    def _clock(self, now: float) -> float:
-        """With --now, a run's clock can be behind an earlier run's."""
-        return float(
-            max(now, self.catalogue.db.execute("SELECT max(ended_at) FROM runs").fetchone()[0] or now)
-        )
-
     def _period(self, run: str, now: float) -> float:
         """The usual number of days from one run to the next."""
         query = "SELECT started_at FROM runs WHERE name != ? ORDER BY began DESC LIMIT 7"
         starts = [now, *(start for (start,) in self.catalogue.db.execute(query, (run,)))]
-        gaps = [(later - earlier) / DAY for later, earlier in pairwise(starts)]
+        gaps = [(later - earlier) / DAY for later, earlier in pairwise(starts) if later > earlier]
         return max(1 / 1440, median(gaps)) if gaps else 1.0
 
 

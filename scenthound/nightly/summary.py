@@ -46,7 +46,10 @@ def night_summary(catalogue: Catalogue, run: str) -> Night:
     return Night(run, new, changed, unchanged, counts[Event.GONE], counts[Event.FAILED], received, saved)
 
 
-def summary_lines(catalogue: Catalogue, run: str, now: float, max_corpus: int | None) -> list[str]:
+def summary_lines(
+    catalogue: Catalogue, run: str, now: float, max_corpus: int | None, settled: int
+) -> list[str]:
+    """`settled` counts the URLs that the frontier has seen finished in this run."""
     night, age = night_summary(catalogue, run), corpus_age(catalogue, now)
     failed = f", {night.failed:,} could not be checked" if night.failed else ""
     lines = [
@@ -58,6 +61,12 @@ def summary_lines(catalogue: Catalogue, run: str, now: float, max_corpus: int | 
     ]
     if max_corpus is not None and age.pages >= max_corpus:
         lines.append(f"It has reached --max-corpus {max_corpus}, so nights only revisit.")
+    query = "SELECT count(*) FROM runs CROSS JOIN visits ON run_began = began WHERE name = ?"
+    if (elsewhere := settled - catalogue.db.execute(query, (run,)).fetchone()[0]) > 0:
+        lines.append(
+            f"{elsewhere:,} more went to other folders. A night is planned from one folder's history: "
+            "let its workers share one."
+        )
     return lines
 
 

@@ -74,6 +74,22 @@ def deletion(record: Record) -> Row:
     }
 
 
+def everything(catalogue: Catalogue, corpus: bool, min_relevance: float | None) -> Iterator[Record]:
+    """The pages, and then the URLs of which only a table of contexts is stored."""
+    yield from catalogue.pages(corpus, min_relevance)
+    selection = catalogue.selection(corpus, min_relevance)
+    query = "SELECT current, outcome, relevance FROM urls WHERE outcome = ? ORDER BY current"
+    for visit, outcome, relevance in catalogue.db.execute(query, (Outcome.CONTEXT_ONLY,)).fetchall():
+        if selection.holds(outcome, relevance):
+            yield catalogue.visit(visit)
+
+
+def _toc(catalogue: Catalogue, key: int) -> Record | None:
+    query = "SELECT current FROM urls WHERE key = ? AND outcome = ?"
+    row = catalogue.db.execute(query, (key, Outcome.CONTEXT_ONLY)).fetchone()
+    return catalogue.visit(row[0]) if row else None
+
+
 class Point(NamedTuple):
     """A place in a crawl's history. What lies after both of these is news."""
 
@@ -124,7 +140,7 @@ def differences(catalogue: Catalogue, point: Point, selection: Selection) -> Ite
         point,
     ).fetchall()
     for key, flipped in dict(rows).items():
-        page = catalogue.page(key)
+        page = catalogue.page(key) or _toc(catalogue, key)
         if page is not None and selection.holds(page.outcome, page.relevance):
             yield True, page
         elif flipped or _may_be_downstream(catalogue, key, point, selection):

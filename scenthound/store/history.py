@@ -42,7 +42,7 @@ class Standing(Struct, gc=False):
     current: int = 0  # the version while the page is live, else the visit that says why there is none
     version: int = 0  # the visit that holds the latest version; 0 if no page is kept
     altered: int = 0  # the last visit that changed what an export shows
-    outcome: str = ""  # the version's, or "gone"
+    outcome: str = ""  # the version's, "gone", or "context-only" where a table of contexts is all there is
     content_hash: str = ""
     relevance: float = 0.0
     checked_at: float = 0.0  # when the version was last known to be current
@@ -58,7 +58,7 @@ class Standing(Struct, gc=False):
             return self._take_version(visit)
         if not self.version:
             if not (self.was_read and (visit.outcome in _NO_ANSWER or visit.outcome == Outcome.UNCHANGED)):
-                self.current, self.was_read = visit.id, visit.outcome in (Outcome.CONTEXT_ONLY, Outcome.READ)
+                self._take_other(visit)
             return Event.NONE
         if visit.outcome == Outcome.NOINDEX:
             self.current = self.altered = visit.id
@@ -74,6 +74,13 @@ class Standing(Struct, gc=False):
             self.outcome = Outcome.GONE
             return Event.GONE
         return Event.FAILED
+
+    def _take_other(self, visit: Visit) -> None:
+        is_toc = visit.outcome == Outcome.CONTEXT_ONLY
+        if is_toc or self.outcome:
+            self.altered = visit.id
+            self.outcome, self.relevance = visit.outcome if is_toc else "", visit.relevance
+        self.current, self.was_read = visit.id, is_toc or visit.outcome == Outcome.READ
 
     def _take_version(self, visit: Visit) -> Event:
         if self.live:

@@ -155,3 +155,9 @@ def test_scrapy_runs_a_night_and_a_changed_field_is_a_new_version(site, tmp_path
     with Catalogue([tmp_path]) as catalogue:
         versions = catalogue.history(locate(web.url()).key)
     assert [(version.changed, "6" in json.dumps(version.fields)) for version in versions] == [(0, 0), (1, 1)]
+
+
+def test_a_worker_with_a_folder_of_its_own_says_that_it_lacks_the_history(site, tmp_path, redis_url):
+    web, words = site({"/": article("hub")}), ["--redis", redis_url, "--name", tmp_path.name]
+    assert "other folders" not in night(tmp_path / "one", 1, web.url(), *words).stdout
+    assert "went to other folders" in night(tmp_path / "two", 1, *words).stdout

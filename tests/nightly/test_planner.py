@@ -152,5 +152,10 @@ def test_sitemaps_beyond_a_nights_allowance_take_turns(tmp_path):
     assert (len(first), len(second), len(first | second)) == (2, 2, 3)
 
 
-def test_a_clock_that_is_behind_the_last_runs_still_revisits(tmp_path):
-    assert plan(write(tmp_path, page("a", night=50)), 3) == ["a"]
+def test_nights_whose_clock_is_behind_the_first_crawls_still_go_round(tmp_path):
+    write(tmp_path, *(page(name, night=500) for name in "abc"))
+    visited = []
+    for night in (1, 2, 3):
+        visited += plan(tmp_path, night, 1)
+        write(tmp_path, visit(visited[-1], Outcome.UNCHANGED, night, fetched_at=night * DAY + 3.0))
+    assert sorted(visited) == ["a", "b", "c"]

@@ -66,3 +66,17 @@ def test_a_depth_limit_keeps_listed_urls_out(site, tmp_path):
     web.pages |= {"/robots.txt": f"Sitemap: {web.url('/map.xml')}", "/map.xml": urlset([web.url("/far")])}
     crawl(tmp_path, web.url(), "--max-depth", 1)
     assert web.requested() == ["/"]
+
+
+def test_a_blogs_own_feed_is_read_and_not_each_posts_comments(site, tmp_path):
+    def post(request):
+        feeds = (
+            f'<link rel=alternate type="application/rss+xml" href="{to}">'
+            for to in (f"{request.path}.rss", "/rss")
+        )
+        return "".join(feeds) + filler(request)
+
+    posts = ["/apples", "/pears", "/plums", "/figs"]
+    web = site({"/": html("Home", "Posts.", posts), "/rss": "<rss></rss>"} | dict.fromkeys(posts, post))
+    crawl(tmp_path, web.url())
+    assert [path for path in web.requested() if "rss" in path] == ["/rss"]

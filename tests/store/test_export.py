@@ -97,3 +97,9 @@ def test_gensims_model_turns_the_counts_into_the_exported_weights(crawl, command
 )
 def test_mistakes_are_named(crawl, command, words, cause):
     assert cause in command("export", crawl, *words, expect=2)
+
+
+def test_tables_of_contexts_are_rows_but_not_of_the_corpus(tmp_path, rows):
+    write(tmp_path, visit("a", Outcome.CONTEXT_ONLY, title="Spiders", relevance=0.9))
+    assert [(row["outcome"], row["title"]) for row in rows(tmp_path)] == [("context-only", "Spiders")]
+    assert rows(tmp_path, "--corpus") == []

@@ -27,7 +27,13 @@ def random_visit(rng, name, night):
             visit(name, Outcome.REDIRECT, night, status=301, links=page("", links=[rng.choice(NAMES)]).links),
             *(
                 visit(name, o, night)
-                for o in (Outcome.UNCHANGED, Outcome.GONE, Outcome.TIMEOUT, Outcome.NOINDEX)
+                for o in (
+                    Outcome.CONTEXT_ONLY,
+                    Outcome.UNCHANGED,
+                    Outcome.GONE,
+                    Outcome.TIMEOUT,
+                    Outcome.NOINDEX,
+                )
             ),
         ]
     )
