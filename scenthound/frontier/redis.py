@@ -12,7 +12,7 @@ from functools import cache
 
 from scenthound.errors import ScenthoundError
 from scenthound.frontier import redis_wire as wire
-from scenthound.frontier.arguments import MAX_COUNT, seconds, slices, within
+from scenthound.frontier.arguments import MAX_COUNT, finite, seconds, slices, within
 from scenthound.frontier.contract import (
     Batch,
     Entry,
@@ -115,7 +115,7 @@ class RedisFrontier:
             return sum(step("add", wire.pack_entries(some), merge) for some in slices(entries, ENTRIES))
 
     def lease(self, worker: str, limit: int, ttl: float, floor: float | None = None) -> Batch:
-        least = -math.inf if floor is None else float(floor)
+        least = -math.inf if floor is None else finite(floor)
         leases: list[Lease] = []
         # Leases whose reply was lost are of use only while they have time left.
         with self._scripts.call("lease", repeat_within=ttl / 2) as step:

@@ -119,7 +119,8 @@ class SqliteFrontier:
         return added
 
     def lease(self, worker: str, limit: int, ttl: float, floor: float | None = None) -> Batch:
-        self._call("lease", worker, limit, seconds(ttl), -math.inf if floor is None else floor, token_stem())
+        least = -math.inf if floor is None else finite(floor)
+        self._call("lease", worker, limit, seconds(ttl), least, token_stem())
         *leases, last = self._reply(list[msgspec.Raw])
         wait, progress = _decode(last, tuple[float | None, Progress])
         return Batch([_decode(lease, Lease) for lease in leases], wait, progress)

@@ -14,10 +14,10 @@ SELECT json_object(
         SELECT count(*) FROM entries INDEXED BY entries_leased WHERE token IS NOT NULL AND worker = workers.name
     ),
     'silent_for', now - seen,
-    'roles', (
+    'roles', json((
         SELECT json_group_array(name)
         FROM (SELECT name FROM roles WHERE worker = workers.name AND expires > now ORDER BY name)
-    )
+    ))
 ) AS json FROM workers, clock WHERE expires > now ORDER BY name;
 
 CREATE TEMP VIEW status AS
