@@ -7,6 +7,7 @@ So arguments go in as one JSON text, and results come out as one.
 import math
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -128,6 +129,8 @@ class SqliteFrontier:
     def settle(self, settlements: Sequence[Settlement], merge: Merge = Merge.KEEP) -> list[bool]:
         if not settlements:
             return []
+        notes = [one.note for one in settlements]
+        starts = accumulate(map(len, notes), initial=1)
         rows = [
             (
                 one.lease.entry.key,
@@ -138,12 +141,13 @@ class SqliteFrontier:
                 one.retry,
                 one.block,
                 _entry_rows(one.found),
-                one.note,
+                start,
+                len(one.note),
                 {name: finite(amount) for name, amount in one.counters.items()},
             )
-            for one in settlements
+            for one, start in zip(settlements, starts, strict=False)
         ]
-        self._call("settle", _json(rows), str(merge))
+        self._call("settle", _json(rows), b"".join(notes), str(merge))
         applied = self._reply(set[int])
         return [place in applied for place in range(len(rows))]
 
@@ -199,12 +203,13 @@ class SqliteFrontier:
 
     def read_log(self, after: int, limit: int) -> list[tuple[int, bytes]]:
         notes = self._ask(
-            "SELECT '[' || coalesce(group_concat('[' || position || ',\"' || note || '\"]'), '') || ']'"
+            "SELECT group_concat(position || ' ' || hex(note))"
             " FROM (SELECT * FROM log WHERE position > ? ORDER BY position LIMIT ?)",
             after,
             max(0, limit),
         )
-        return _decode(notes, list[tuple[int, bytes]])
+        rows = (row.split(" ") for row in notes.split(",")) if notes else ()
+        return [(int(position), bytes.fromhex(note)) for position, note in rows]
 
     def trim_log(self, through: int) -> None:
         self._call("trim_log", through)

@@ -75,7 +75,8 @@ CREATE TEMP TRIGGER take_back INSTEAD OF INSERT ON take_back BEGIN
 END;
 
 -- Apply each settlement whose token is still the lease's. Replies with the places of those it applied.
-CREATE TEMP VIEW settle (settlements, merge) AS SELECT 0, 0;
+-- Their notes are kilobytes each, so they come apart, end to end.
+CREATE TEMP VIEW settle (settlements, notes, merge) AS SELECT 0, 0, 0;
 CREATE TEMP TRIGGER settle INSTEAD OF INSERT ON settle BEGIN
     INSERT INTO enter VALUES (0);
     INSERT INTO settle_one
@@ -83,7 +84,8 @@ CREATE TEMP TRIGGER settle INSTEAD OF INSERT ON settle BEGIN
         key, json_extract(value, '$[0]'), (SELECT host FROM entries WHERE key = json_extract(value, '$[0]')),
         json_extract(value, '$[1]'), json_extract(value, '$[2]'), json_extract(value, '$[3]'),
         json_extract(value, '$[4]'), json_extract(value, '$[5]'), json_extract(value, '$[6]'),
-        json_extract(value, '$[7]'), json_extract(value, '$[8]'), json_extract(value, '$[9]'), new.merge
+        json_extract(value, '$[7]'), substr(new.notes, json_extract(value, '$[8]'), json_extract(value, '$[9]')),
+        json_extract(value, '$[10]'), new.merge
     FROM json_each(new.settlements);
     INSERT INTO place VALUES (0);
 END;
@@ -104,8 +106,8 @@ WHEN new.token = (SELECT token FROM entries WHERE key = new.key) BEGIN
     );
     UPDATE hosts SET blocked = new.block WHERE id = new.host AND new.block != '';
     INSERT INTO offer_all VALUES (new.found, new.merge);
-    UPDATE crawl SET log_end = log_end + (new.note != '');
-    INSERT INTO log SELECT log_end, new.note FROM crawl WHERE new.note != '';
+    UPDATE crawl SET log_end = log_end + 1 WHERE length(new.note) > 0;
+    INSERT INTO log SELECT log_end, new.note FROM crawl WHERE length(new.note) > 0;
     INSERT INTO counters SELECT key, value FROM json_each(new.counters) WHERE value IS NOT NULL
     ON CONFLICT (name) DO UPDATE SET total = total + excluded.total;
     INSERT INTO reply VALUES (new.n);

@@ -1,5 +1,5 @@
--- The file's format. Times are seconds since the epoch. Bytes that travel inside JSON (payloads, notes
--- and claims) stay in base64, because SQLite before 3.41 cannot turn text back into a blob.
+-- The file's format. Times are seconds since the epoch. Bytes that travel inside JSON (payloads and
+-- claims) stay in base64, because SQLite before 3.41 cannot turn text back into a blob.
 
 CREATE TABLE IF NOT EXISTS crawl (  -- one row
     id TEXT NOT NULL,
@@ -77,7 +77,7 @@ CREATE TABLE IF NOT EXISTS outcomes (name TEXT PRIMARY KEY, total INTEGER NOT NU
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, total REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS workers (name TEXT PRIMARY KEY, seen REAL, expires REAL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS roles (name TEXT PRIMARY KEY, worker TEXT, expires REAL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS log (position INTEGER PRIMARY KEY, note TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS log (position INTEGER PRIMARY KEY, note BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS shared (name TEXT PRIMARY KEY, version INTEGER NOT NULL, data BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS claims (name INTEGER PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS tallies (name INTEGER PRIMARY KEY, total INTEGER NOT NULL);
