@@ -119,12 +119,12 @@ def test_a_full_redis_applies_nothing_but_lets_workers_make_room_and_leave(front
     assert server.client.dbsize() == 0
 
 
-def test_a_redis_that_cannot_save_is_full(frontier, server, tmp_path):
-    folder = server.client.config_get("dir")["dir"]
-    (tmp_path / folder / "dump.rdb" / "in the way").mkdir(parents=True)
-    server.client.config_set("save", "3600 1")
-    server.client.bgsave()
-    wait_until(lambda: server.client.info("persistence")["rdb_last_bgsave_status"] == "err")
+def test_a_redis_that_cannot_write_its_aof_is_full(frontier, server):
+    server.kill()
+    server.command = ["sh", "-c", 'trap "" XFSZ; ulimit -f 200; exec "$@"', "sh", *server.command]
+    server.start()
+    frontier.write("too much", bytes(500_000))
+    wait_until(lambda: server.client.info("persistence")["aof_last_write_status"] == "err")
     with pytest.raises(FrontierFullError, match="cannot write to its disk"):
         frontier.add([entry(1)])
     assert frontier.status().progress.queued == 0
