@@ -94,8 +94,8 @@ def test_an_installed_copy_crawls_from_an_empty_folder(package, source, site, tm
     # It borrows the dependencies from here. Paths added this way do not bring in our editable install.
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     python, program = prefix / "bin" / "python", prefix / "bin" / "scenthound"
-    run(python, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed",
-        package(source, tmp_path))  # fmt: skip
+    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
+    run(python, "-m", "pip", "install", *offline, package(source, tmp_path))
     empty.mkdir()
     where = {"cwd": empty, "env": {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}}
     assert str(packages) in run(python, "-c", "import scenthound.spiders as s; print(s.__file__)", **where)

@@ -17,11 +17,14 @@ LONGEST_OUTAGE = 15 * 60
 LAST_WAIT = 5.0
 
 
-def outlast(attempt: Callable[[], Result], stopping: Callable[[], bool]) -> Result:
+def outlast(
+    attempt: Callable[[], Result], stopping: Callable[[], bool], on_outage: Callable[[], None] = lambda: None
+) -> Result:
     try:
         return attempt()
     except FrontierUnavailableError as error:
         logger.warning("%s; waiting for it", error)
+    on_outage()
     began = time.monotonic()
     while True:
         waited = time.monotonic() - began
@@ -37,14 +40,16 @@ def outlast(attempt: Callable[[], Result], stopping: Callable[[], bool]) -> Resu
 
 
 class _Persistent:
-    def __init__(self, frontier: Frontier, stopping: Callable[[], bool]) -> None:
-        self._frontier, self._stopping = frontier, stopping
+    def __init__(self, frontier: Frontier, retry: Callable[[Callable[[], Any]], Any]) -> None:
+        self._frontier, self._retry = frontier, retry
 
     def __getattr__(self, name: str) -> Any:
         method = getattr(self._frontier, name)
-        return lambda *arguments, **keywords: outlast(partial(method, *arguments, **keywords), self._stopping)
+        return lambda *arguments, **keywords: self._retry(partial(method, *arguments, **keywords))
 
 
-def persistent(frontier: Frontier, stopping: Callable[[], bool]) -> Frontier:
+def persistent(
+    frontier: Frontier, stopping: Callable[[], bool], on_outage: Callable[[], None] = lambda: None
+) -> Frontier:
     """The same frontier, with calls that try again while it is unavailable."""
-    return cast(Frontier, _Persistent(frontier, stopping))
+    return cast(Frontier, _Persistent(frontier, partial(outlast, stopping=stopping, on_outage=on_outage)))

@@ -23,6 +23,7 @@ from scenthound.worker.patience import Patience
 from scenthound.worker.plan import Plan, read_plan
 from scenthound.worker.quarantine import Quarantine, is_culprit
 from scenthound.worker.ranking import Ranking
+from scenthound.worker.redoing import RecentSettlements
 from scenthound.worker.robots import Copy
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ class Pump:
         self.ready: deque[Fetch] = deque()  # for the scheduler to start
         self.ended: list[Fetch] = []
         self.quarantine = Quarantine()
+        self.recent = RecentSettlements()
+        self.in_doubt = False
         self.woken = asyncio.Event()
         self.stopping = False
         self.done = False
@@ -152,6 +155,10 @@ class Pump:
 
     # On the frontier's thread
 
+    def doubt(self) -> None:
+        """The back end may have lost its latest writes."""
+        self.in_doubt = True
+
     def _begin(self) -> Round:
         worker = self.worker
         frontier, options = worker.frontier, worker.options
@@ -172,6 +179,9 @@ class Pump:
             self._heartbeat(held)
         worker.scorer.shared_frequencies.merge(worker.frontier)
         result.model = self.ranking.step()
+        if self.in_doubt:
+            self.in_doubt = False
+            self.recent.redo(worker.frontier, worker.scorer.ordering.merge)
         if not self.stopping:
             self._lease(result, held)
         return result
@@ -185,8 +195,9 @@ class Pump:
             self.writer.append(fetch.record, fetch.exchange)
         if finished:
             self.writer.sync()
-        merge = self.worker.scorer.ordering.merge
-        accepted = self.worker.frontier.settle([fetch.settlement() for fetch in ended], merge)
+        settlements = [fetch.settlement() for fetch in ended]
+        accepted = self.worker.frontier.settle(settlements, self.worker.scorer.ordering.merge)
+        self.recent.add(settlements)
         return [fetch for fetch, ok in zip(ended, accepted, strict=True) if ok]
 
     def _heartbeat(self, held: list[Fetch]) -> None:

@@ -15,6 +15,7 @@ CRAWL_FILES = (
     "catalogue*.sqlite*",
     "popularity*",
     "taxonomy*",
+    "pruned.json",
     "manifest.json",
 )
 

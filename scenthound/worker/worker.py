@@ -41,7 +41,7 @@ class Worker:
         self.id = new_id()
         self.pump = Pump(self)
         #: Only for the frontier's thread. On the event loop, go through `call`.
-        self.frontier = persistent(crawl.connect(), lambda: self.pump.stopping)
+        self.frontier = persistent(crawl.connect(), lambda: self.pump.stopping, self.pump.doubt)
         self.thread = ThreadPoolExecutor(1, "frontier")
         self.plan_version, plan = self.thread.submit(self._open).result()
         self.scorer = self.thread.submit(Scorer.of, self.frontier, plan, self.options).result()
