@@ -108,6 +108,11 @@ class Options:
     reconfigure: bool = option(False, "", LOCAL, "go on with another topic or ordering")
     # fmt: on
 
+    @property
+    def has_topic(self) -> bool:
+        """Without one, the seed pages stand in for it."""
+        return bool(self.topic or self.example or self.keyword)
+
 
 OPTIONS = {option.name: option for option in fields(Options)}
 

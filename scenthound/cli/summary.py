@@ -30,6 +30,7 @@ class Summary(msgspec.Struct):
     requested: int = 0
     stored: int = 0
     relevant: int = 0
+    has_topic: bool = True
     queued: int = 0
     outcomes: dict[str, int] = {}
     counters: dict[str, float] = {}
@@ -39,8 +40,10 @@ class Summary(msgspec.Struct):
     failure: str = ""
 
     def lines(self) -> list[str]:
-        share = f" ({self.relevant / self.stored:.0%})" if self.stored else ""
-        stored = f"{self.stored:,} stored, {self.relevant:,} relevant{share}, " if self.stored else ""
+        kind = "relevant" if self.has_topic else "like the seed pages"
+        stored = ""
+        if self.stored:
+            stored = f"{self.stored:,} stored, {self.relevant:,} {kind} ({self.relevant / self.stored:.0%}), "
         lines = [
             f"{'Finished' if self.finished else 'Stopped'} after {duration(self.seconds)}: {self.reason}.",
             f"  {counted(self.requested, 'page')} requested, {stored}{self.queued:,} still queued",
@@ -76,6 +79,7 @@ def summarise(crawl: Crawl, frontier: Frontier, before: Status, seconds: float, 
         requested=progress.spent,
         stored=sum(status.outcomes.get(outcome, 0) for outcome in PAGES),
         relevant=int(status.counters.get("relevant", 0)),
+        has_topic=crawl.options.has_topic,
         queued=progress.queued + status.parked,
         outcomes=status.outcomes,
         counters=status.counters,
@@ -140,7 +144,8 @@ def next_steps(crawl: Crawl, summary: Summary, can_go_on: bool) -> dict[str, str
     if options.study:
         steps[f"{program} analyze {out}"] = "how similarity decays"
     elif not options.contexts_only:
-        steps[f"{program} export {out} --corpus"] = "the relevant pages, as JSON Lines"
+        kept = "relevant" if options.has_topic else "original"
+        steps[f"{program} export {out} --corpus"] = f"the {kept} pages, as JSON Lines"
     steps[f"{program} serve {out}"] = "browse and search"
     if any(summary.outcomes.get(outcome) for outcome in FAILURES):
         steps[f"{program} status {out}"] = "what failed"

@@ -96,7 +96,7 @@ def saved_plan(manifest: Manifest) -> Plan:
 def _implied(given: Options) -> dict[str, Any]:
     if given.study:
         return dict(STUDY)
-    return {"scope": "any" if given.topic or given.example or given.keyword else "site", "order": given.order}
+    return {"scope": "any" if given.has_topic else "site", "order": given.order}
 
 
 def _implied_seeds(options: Options) -> list[str]:

@@ -14,7 +14,7 @@ CRAWL_FILES = (
     "frontier.sqlite*",
     "catalogue*.sqlite*",
     "popularity*",
-    "taxonomy*",
+    "study-unreachable.json",
     "pruned.json",
     "manifest.json",
 )

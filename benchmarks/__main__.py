@@ -1,0 +1,16 @@
+"""Every benchmark of speed and scale, as the tables of docs/speed.md and docs/capacity.md.
+
+python -m benchmarks REPLAY
+
+The other modules here each name their own command, and the docs say which table each one prints.
+"""
+
+import argparse
+import subprocess
+import sys
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__.partition("\n")[0])
+parser.add_argument("replay", help="the folder of the replay webs and their referee")
+replay = parser.parse_args().replay
+for module, *words in (("speed", replay), ("frontier",), ("capacity", replay)):
+    subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *words], check=True)
