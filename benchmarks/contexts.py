@@ -48,6 +48,7 @@ class Site(ThreadingHTTPServer):
         self.pages = {unquote(page.path): page.html for page in pages}
         listed = "".join(f"<url><loc>{self.origin}{escape(page.path)}</loc></url>" for page in pages)
         self.sitemap = {"/sitemap.xml": f"<urlset>{listed}</urlset>".encode()}
+        self.sitemap["/robots.txt"] = f"Sitemap: {self.origin}/sitemap.xml\n".encode()
         self.files, self.sent = self.pages, []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -58,7 +59,9 @@ class Site(ThreadingHTTPServer):
         """The bytes of the responses' bodies, the documents among them, and the bytes stored."""
         self.sent = []
         command = [sys.executable, "-m", "scenthound", "crawl", "--out", out, "--delay", 0, *words]
-        subprocess.run([*map(str, command), "--host-concurrency", "4"], check=True, capture_output=True)
+        done = subprocess.run([*map(str, command), "--host-concurrency", "4"], capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stderr)
         documents = [path for path, _ in self.sent if path in self.pages]
         stored = sum(file.stat().st_size for file in (out / "segments").iterdir())
         return sum(size for _, size in self.sent), documents, stored

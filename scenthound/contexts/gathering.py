@@ -11,6 +11,7 @@ from scenthound.contexts.published import PublishedTocs
 from scenthound.contexts.taxonomy import FILE_NAME, KeywordLinker
 from scenthound.contexts.toc import Toc, reduce_to_toc
 from scenthound.frontier.contract import Entry, Status
+from scenthound.nightly.revisits import NAME as REVISIT
 from scenthound.options import Options
 from scenthound.outcomes import Outcome
 from scenthound.records import Kind, Metadata, Record
@@ -79,7 +80,7 @@ class ContextsOnly(Mode):
         toc = await self.published.toc_for(fetch, enough=listed)
         if fetch.decided:
             return
-        if toc and listed:
+        if toc and (listed or await self.published.await_listing(fetch)):
             await self._take_file(fetch, toc)
             return
         if toc:
@@ -114,13 +115,13 @@ class ContextsOnly(Mode):
         if fetch.record.outcome is Outcome.NOT_FOUND and fetch.record.url.endswith("/sitemap.xml"):
             fetch.finish(Outcome.READ, "the site has none")  # it was a guess, and is no failure
         elif not _FEED.search(fetch.body[:2048]):  # a feed lists only the latest pages
-            self.published.mark_listed(entry.host for entry in fetch.found if entry.kind is Kind.PAGE)
+            self.published.note_sitemap(fetch.found)
 
     async def _take_file(self, fetch: Fetch, toc: Toc) -> None:
         """The page is judged by its TOC's words, since there is nothing else."""
         record = fetch.record
         record.title, record.text = toc.title, "\n".join([toc.context, *toc.keywords])
-        record.outcome = Outcome.STORED
+        fetch.requested, record.status, record.outcome = True, 200, Outcome.STORED
         await self.worker.weigh(fetch)
         await self.worker.judge(fetch)
         record.text, record.metadata = "", toc.as_metadata()
@@ -171,7 +172,7 @@ class ContextsOnly(Mode):
 
 def _is_gathered(fetch: Fetch) -> bool:
     """A document that a user once asked for stays a document when a nightly run revisits it."""
-    return fetch.record.kind is Kind.PAGE and DOCUMENT not in fetch.payload and "revisit" not in fetch.payload
+    return fetch.record.kind is Kind.PAGE and DOCUMENT not in fetch.payload and REVISIT not in fetch.payload
 
 
 def _declare(record: Record, toc: Toc) -> None:

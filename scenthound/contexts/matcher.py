@@ -38,20 +38,6 @@ class Contexts(Struct):
     pages: int  # all that carry the keyword
     contexts: list[Context]
 
-    def named(self, text: str) -> Context | None:
-        """The context of that name, or else the one whose words fit the text best."""
-        for context in self.contexts:
-            if context_key(context.name) == context_key(text):
-                return context
-        wanted = set(terms_of(text)) - set(terms_of(self.keyword))
-
-        def fit(context: Context) -> float:
-            words = [context.name, *context.words]
-            return sum(len(wanted & set(terms_of(word))) / (rank + 2) for rank, word in enumerate(words))
-
-        best = max(self.contexts, key=fit, default=None)
-        return best if best and fit(best) else None
-
 
 class ContextLink(Struct):
     url: str
@@ -96,12 +82,34 @@ class Matcher:
             self._contexts[keyword] = self._match(keyword)
         return self._contexts[keyword]
 
+    def choose(self, keyword: str, text: str) -> Context | None:
+        """The keyword's context of that name, or else the one whose words or pages fit the text best."""
+        contexts = self.contexts(keyword).contexts
+        for context in contexts:
+            if context_key(context.name) == context_key(text):
+                return context
+        language = self.search.languages[0]
+        wanted = set(terms_of(text, language)) - set(terms_of(keyword, language))
+
+        def by_words(context: Context) -> float:
+            words = enumerate([context.name, *context.words], 2)
+            return sum(len(wanted.intersection(terms_of(word, language))) / rank for rank, word in words)
+
+        def by_pages(context: Context) -> float:
+            pages = self.records(context.keys[:10])
+            return sum(len(wanted & page.terms.keys()) for page in pages) / (len(pages) + 1)
+
+        candidates = [context for context in contexts if context.name != OTHER_USES]
+        for fit, choices in ((by_words, candidates), (by_pages, candidates[-50:])):
+            if choices and fit(best := max(choices, key=fit)):
+                return best
+        return None
+
     def context(self, keyword: str, text: str) -> Context:
-        """As `Contexts.named`, or an error that lists the contexts there are."""
-        known = self.contexts(keyword)
-        if context := known.named(text):
+        """As `choose`, or an error that lists the contexts there are."""
+        if context := self.choose(keyword, text):
             return context
-        names = "; ".join(repr(context.name) for context in known.contexts[:12])
+        names = "; ".join(repr(context.name) for context in self.contexts(keyword).contexts[:12])
         choice = f"its contexts are {names}" if names else "no page carries it"
         raise UsageError(f"the keyword {keyword!r} has no context like {text!r}: {choice}")
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from scenthound.contexts.toc import TOC_LIMIT, Toc, parse_toc, toc_url
+from scenthound.frontier.contract import Entry
+from scenthound.records import Kind
 from scenthound.web.client import FetchError
 from scenthound.web.codings import decoded
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate, resolve
 from scenthound.worker.backoff import HOST_FAILURES, THROTTLING, TRIES, back_off
 from scenthound.worker.fetch import Fetch
 from scenthound.worker.redirects import header_map
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 YES, NO = b"yes", b"no"
 #: A front page is often made on the fly, so its lack of a TOC says little about the other pages.
 NOT_FOR_DIRECTORIES = b"not for directories"
+_SITEMAP_WAIT = 10.0
 
 
 class _Asked(msgspec.Struct):
@@ -30,6 +34,7 @@ class _Asked(msgspec.Struct):
 
     run: str
     toc: Toc | None
+    size: int
 
 
 class PublishedTocs:
@@ -37,6 +42,7 @@ class PublishedTocs:
         self.worker = worker
         self._publishes: dict[str, bytes] = {}  # by host
         self._listed: set[str] = set()
+        self._deadlines: dict[str, float] = {}
         self._probing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def is_listed(self, host: str) -> bool:
@@ -45,11 +51,30 @@ class PublishedTocs:
             self._listed.add(host)
         return host in self._listed
 
-    def mark_listed(self, hosts: Iterable[str]) -> None:
-        for host in set(hosts) - self._listed:
-            self._listed.add(host)
-            # The frontier's thread keeps the order, so this is there before the listed pages are.
-            self.worker.thread.submit(self.worker.frontier.write, f"listed {host}", YES)
+    def note_sitemap(self, found: Sequence[Entry]) -> None:
+        """Take in what a sitemap or an index of sitemaps gave."""
+        for kind, host in {(entry.kind, entry.host) for entry in found if entry.host not in self._listed}:
+            # The frontier's thread keeps the order, so this is there before the entries are.
+            name = f"listed {host}" if kind is Kind.PAGE else f"indexed {host}"
+            self.worker.thread.submit(self.worker.frontier.write, name, YES)
+
+    async def await_listing(self, fetch: Fetch) -> bool:
+        """As `is_listed`, after a wait for sitemaps on their way, which a start URL can overtake."""
+        worker, host = self.worker, fetch.record.host
+        origin = locate(fetch.record.url).origin
+        rules = worker.robots.rules(origin)
+        urls = (rules.sitemaps[:10] if rules else []) or ["/sitemap.xml"]
+        sitemaps = [address for url in urls if (address := resolve(url, origin))]
+
+        def under_way() -> bool:
+            findings = (worker.frontier.find(address.key, address.host) for address in sitemaps)
+            unread = any(finding and finding.place != "finished" for finding in findings)
+            return unread or bool(worker.frontier.read([f"indexed {host}"]))
+
+        deadline = self._deadlines.setdefault(host, time.monotonic() + _SITEMAP_WAIT)
+        while time.monotonic() < deadline and await worker.call(under_way) and not await self.is_listed(host):
+            await asyncio.sleep(0.05)
+        return await self.is_listed(host)
 
     async def toc_for(self, fetch: Fetch, enough: bool) -> Toc | None:
         """The page's published TOC.
@@ -66,13 +91,14 @@ class PublishedTocs:
         if earlier := await self._read(name):
             asked = msgspec.msgpack.decode(earlier, type=_Asked)
             if asked.run == record.run:
+                record.size = asked.size
                 return asked.toc
         if self._publishes.get(record.host) == YES:
             toc = await self._ask(fetch, url)
         else:
             toc = await self._probe(fetch, url)
         if fetch.requested and not fetch.decided and not (toc and enough):
-            await self._write(name, msgspec.msgpack.encode(_Asked(record.run, toc)))
+            await self._write(name, msgspec.msgpack.encode(_Asked(record.run, toc, record.size)))
             fetch.requeue()
         return toc
 
@@ -110,7 +136,7 @@ class PublishedTocs:
         if exchange.status != 200 or exchange.truncated:
             return None
         toc = parse_toc(decoded(exchange, TOC_LIMIT)[0], headers.get("content-type", ""))
-        fetch.record.status, fetch.record.size = exchange.status, len(exchange.body)
+        fetch.record.size = len(exchange.body)
         return toc
 
     async def _read(self, name: str) -> bytes:

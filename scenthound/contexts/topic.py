@@ -26,7 +26,7 @@ def describe(keyword: str, context: str, folder: Folder) -> Description:
     if not any(map(str.isalnum, keyword)):
         raise UsageError("--keyword needs a word")
     with _matcher(folder) as matcher:
-        chosen = matcher.contexts(keyword).named(context) if matcher else None
+        chosen = matcher.choose(keyword, context) if matcher else None
         if matcher is None or chosen is None:
             return Description(f"{keyword} {context}")
         # Authors word one meaning in many ways, so another declared context need not be another meaning.

@@ -62,7 +62,7 @@ async def context(visit: Visit) -> Page:
 
     def view(matcher: Matcher) -> Page:
         known = matcher.contexts(visit.text("keyword"))
-        chosen = known.named(visit.text("context"))
+        chosen = matcher.choose(known.keyword, visit.text("context"))
         if chosen is None:
             raise NotFoundError(f"{known.keyword!r} has no context like {visit.text('context')!r}")
         links = matcher.links(known.keyword, chosen.keys[(number - 1) * PAGE_SIZE :][:PAGE_SIZE])

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 from scenthound.outcomes import Outcome
@@ -27,7 +28,12 @@ def test_with_tocs_and_a_sitemap_no_document_is_downloaded(site, tmp_path, backe
     web = site(pages)
     add_sitemap(web, pages)
     add_tocs(web, pages)
-    crawl(tmp_path, web.url(), "--contexts-only", "--workers", 2, *backend)
+    # The start URL overtakes a slow sitemap behind an index.
+    web.pages["/part.xml"] = replace(web.pages["/map.xml"], delay=0.3)
+    web.pages[
+        "/map.xml"
+    ].body = f"<sitemapindex><sitemap><loc>{web.url('/part.xml')}</loc></sitemap></sitemapindex>"
+    crawl(tmp_path, web.url(), "--contexts-only", "--workers", 2, "--host-concurrency", 4, *backend)
     assert sorted(web.requested()) == sorted(set(web.pages) - set(pages) - {"/robots.txt"})
     assert {path: record.outcome for path, record in gathered(tmp_path).items()} == dict.fromkeys(
         pages, Outcome.CONTEXT_ONLY

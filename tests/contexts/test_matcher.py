@@ -32,9 +32,20 @@ def test_pages_are_grouped_by_meaning_and_named_in_its_words(tmp_path, each):
         assert found.pages == 3 * each
         assert len(found.contexts) == 3
         for meaning, words in MEANINGS.items():
-            context = found.named(words)
+            context = matcher.context("Spiders", words)
             assert members(matcher, context) == {f"{meaning}{number}" for number in range(each)}
             assert set(context.name.split(", ")) <= set(words.split())
+
+
+def test_a_context_is_found_by_a_word_that_only_its_pages_have(tmp_path):
+    pages = spider_pages(3)
+    pages["/game1.html"] += "<p>Patience</p>"
+    with matcher_of(
+        store(tmp_path, {path: page.replace("</main>", "") for path, page in pages.items()})
+    ) as matcher:
+        context = matcher.context("spider", "patience")
+        assert "patience" not in context.words
+        assert members(matcher, context) == {"game0", "game1", "game2"}
 
 
 def test_one_meaning_is_not_split(tmp_path):
