@@ -1,4 +1,4 @@
-"""The figures of Menczer's "Lexical and semantic clustering by Web links" (JASIST 55(14), 2004)."""
+"""The figures of Menczer's "Lexical and semantic clustering by Web links" (2004)."""
 
 import math
 from collections import defaultdict
