@@ -41,8 +41,8 @@ def cluster(start):
 class Sentinel(RedisServer):
     def __init__(self, folder, master, *lines):
         self.file = folder / "sentinel.conf"
-        watch = [f"monitor main 127.0.0.1 {master.port} 1", "down-after-milliseconds main 1000"]
-        watch.append("failover-timeout main 3000")
+        # So patient that a busy machine is not taken for a dead master. See `notice_failures`.
+        watch = [f"monitor main 127.0.0.1 {master.port} 1", "down-after-milliseconds main 600000"]
         self.file.write_text("".join(f"{line}\n" for line in [*(f"sentinel {w}" for w in watch), *lines]))
         super().__init__(folder)
 
@@ -50,6 +50,10 @@ class Sentinel(RedisServer):
         # The same binary, with the file first and without the option that only a server takes.
         self.command = [self.command[0], str(self.file), "--sentinel", *self.command[1:-2]]
         super().start()
+
+    def notice_failures(self):
+        self.client.sentinel_set("main", "failover-timeout", 5000)
+        self.client.sentinel_set("main", "down-after-milliseconds", 3000)
 
 
 def replicate(start, master):

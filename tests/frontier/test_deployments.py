@@ -63,43 +63,39 @@ def test_a_crawl_waits_while_its_slot_moves_to_another_shard(own_redis, attach):
     assert drain(frontier) == list(range(101))
 
 
-class Gate:
-    """Holds back a web's responses after its first few, until told to let more through."""
-
-    def __init__(self, web):
-        self.web, self.permits = web, threading.Semaphore(0)
-        for site in web.sites:
-            for path, reply in site.pages.items():
-                site.pages[path] = lambda _, reply=reply: self.permits.acquire(timeout=120) and reply
-
-    def let_through(self, pages):
-        self.permits.release(pages)
+def gate(web):
+    """Makes each of the web's pages wait for a permit of the returned semaphore."""
+    permits = threading.Semaphore(0)
+    for site in web.sites:
+        for path, reply in site.pages.items():
+            site.pages[path] = lambda _, reply=reply: permits.acquire(timeout=120) and reply
+    return permits
 
 
-def test_a_failover_that_loses_writes_costs_repeats_and_no_page(site, own_redis, sentinel, attach, tmp_path):
+def test_the_settlements_that_a_failover_loses_are_redone(site, own_redis, sentinel, tmp_path):
     master = own_redis()
     replica = replicate(own_redis, master)
     watcher = sentinel(master)
     wait_until(lambda: watcher.client.sentinel_slaves("main"))
-    url = f"redis+sentinel://127.0.0.1:{watcher.port}/main"
-    web, view = Web(site, 90), attach(redis=master.url, name="name")
-    gate = Gate(web)
+    web = Web(site, 80)
+    permits = gate(web)
 
-    def finish(pages, total):
-        gate.let_through(pages)
-        wait_until(lambda: view.open() and view.status().progress.finished >= total)
+    def finished(server):
+        return int(server.client.hget("scenthound:{name}:crawl", "finished") or 0)
 
-    words = ["--redis", url, "--name", "name", "--lease-time", 2, "--timeout", 120, "--without", "soft-404"]
-    with started(*web.command(tmp_path, *words, "--workers", 2)) as crawl:
-        finish(30, 30)
-        wait_until(lambda: replica.client.hget("scenthound:{name}:crawl", "finished") == b"30")
+    words = ["--redis", f"redis+sentinel://127.0.0.1:{watcher.port}/main", "--name", "name"]
+    with started(*web.command(tmp_path, *words, "--timeout", 120, "--lease-time", 5)) as crawl:
+        permits.release(20)
+        wait_until(lambda: finished(replica) >= 20)
         cut_off(replica, master)
-        finish(20, 50)
+        permits.release(30)
+        wait_until(lambda: finished(master) - finished(replica) >= 20)
         master.kill()
-        gate.let_through(1000)
+        watcher.notice_failures()
+        permits.release(1000)
         ended(crawl)
 
     assert replica.client.info("replication")["role"] == "master"
     assert_whole(web, tmp_path)
-    in_flight = len(web.sites)
-    assert 0 < web.count() - len(web.urls) <= 20 + 2 * in_flight
+    # Those that were in flight, and those of the first lease afterwards: one for each host.
+    assert web.count() - len(web.urls) <= 2 * len(web.sites)
