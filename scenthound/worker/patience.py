@@ -1,5 +1,6 @@
 """How much a worker leases, and when it would rather wait for a better host."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -26,6 +27,7 @@ class Patience:
         self.since, self.spent_then = clock(), -FIRST_IN_FLIGHT
         self.concession = 0  # the pages last given to other hosts
         self.concede_until = 0
+        self.answer: tuple[float, int, float | None] = (-math.inf, 0, None)
 
     def in_flight(self, progress: Progress) -> int:
         """The most leases that this worker should have. It grows as the crawl learns."""
@@ -42,7 +44,12 @@ class Patience:
         rank = max(FIRST_IN_FLIGHT, int((progress.budget - progress.spent) * SHORTLIST))
         if not self.options.patience or rank > LONGEST_SHORTLIST or self._has_run_out(progress):
             return None
-        return self.frontier.priority_at(rank, self.options.patience)
+        # A long shortlist takes long to find, and changes slowly.
+        asked_at, spent, floor = self.answer
+        if abs(progress.spent - spent) >= rank // 100 or self.clock() - asked_at > 0.25:
+            floor = self.frontier.priority_at(rank, self.options.patience)
+            self.answer = (self.clock(), progress.spent, floor)
+        return floor
 
     def _has_run_out(self, progress: Progress) -> bool:
         """When slow hosts hold up the crawl, the others get some pages, and twice as many the next time."""

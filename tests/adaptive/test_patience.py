@@ -44,9 +44,10 @@ def test_patience_runs_out_behind_a_slow_host_and_more_so_each_time(frontier):
 
 
 def test_the_users_own_delay_is_no_slowness(frontier):
-    times = iter(range(0, 200, 5))
-    patience = Patience(frontier, Options(patience=30, delay=5), lambda: next(times))
-    assert all(patience.floor(Progress(budget=100, spent=spent)) for spent in range(30))
+    spent = 0
+    patience = Patience(frontier, Options(patience=30, delay=5), lambda: 5 * spent)
+    for spent in range(30):
+        assert patience.floor(Progress(budget=100, spent=spent))
 
 
 def test_requests_in_flight_grow_only_under_a_large_budget(frontier):

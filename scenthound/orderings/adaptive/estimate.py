@@ -18,7 +18,7 @@ from scenthound.text.topic import Sample, Topic
 
 #: Anchors are also matched against this many of the examples' terms.
 EXAMPLE_KEYWORDS = 12
-#: However a crawl is doing, its best URLs stay within these chances, and so above those of which nothing is known.
+#: However a crawl is doing, its best URLs stay within these chances, and so above unknown ones.
 YIELDS = (0.1, 0.6)
 LEARNED_TERMS, SPELLING_PAGES = 30, 20
 

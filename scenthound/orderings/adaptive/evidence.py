@@ -8,14 +8,14 @@ from scenthound.records import Link
 
 #: The link model's features, by the kind of evidence that they draw on.
 KINDS = {
-    "in-links": ("votes", "against", "best_parent", "parents", "crowd", "spam"),
+    "in-links": ("votes", "against", "best_parent", "parents", "crowd", "lists", "named_parent", "spam"),
     "hubs": ("hubs", "best_hub", "proven_hubs", "neighbours", "neighbours_against", "leads_on"),
     "anchors": (
         *("anchor", "whole_anchor", "missing_word", "learned_anchor", "anchor_purity", "anchor_mentions"),
         *("common_anchor", "long_anchor"),
     ),
     "context": ("context", "learned_context", "long_context", "early"),
-    "URL": ("url_words", "patterns", "below", "steps", "folder"),
+    "URL": ("url_words", "patterns", "below", "steps", "home", "folder"),
     "site": ("site", "explored", "same_site"),
     "menus": ("furniture", "menu"),
     "excluded": ("excluded",),

@@ -53,6 +53,9 @@ class Links:
             best_parent=self._max(np.minimum(density / (best(density) + 1e-3), 1.5)[tables.parent]),
             parents=self._sum(vote) / self.in_links,
             crowd=self._sum(np.log(degree)) / self.in_links,
+            # A relevant page with many links is often a list of the topic's pages.
+            lists=self._sum((vote + 0.01) * np.log(degree)) / self._sum(vote + 0.01),
+            named_parent=self._max((self.pages.signs["lead"] * ~tables.spam)[tables.parent]),
             spam=self._sum(tables.spam[tables.parent]) / self.in_links,
         )
 
@@ -127,11 +130,12 @@ class Links:
             early=self._max((at >= 0) * np.exp(-np.abs(at) / 500)),
             below=self._mean(facts[:, Fact.BELOW]),
             steps=np.log1p(facts[tables.first, Fact.STEPS]),
+            home=(facts[tables.first, Fact.STEPS] == 0) * 1.0,
             folder=facts[tables.first, Fact.FOLDER] * 1.0,
         )
 
     def _patterns(self, chosen: Array) -> None:
-        """Each fetched URL is a label for its patterns and words: was it on the topic, and did it lead there?"""
+        """Each fetched URL labels its patterns and words: was it on the topic, and did it lead there?"""
         tables = self.tables
         if not len(chosen):
             return

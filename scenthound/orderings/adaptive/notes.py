@@ -2,8 +2,9 @@
 
 import re
 from array import array
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 from math import exp, log1p
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -15,7 +16,7 @@ from scenthound.records import Link, Record
 from scenthound.text.terms import terms_of
 from scenthound.text.topic import LEAD, lead_terms
 
-MOST_TERMS = 200
+MOST_TERMS = 240
 MOST_LINKS = 2000
 #: Characters of text on each side of an anchor.
 REACH = 60
@@ -67,21 +68,24 @@ def hashed(terms: Iterable[str]) -> bytes:
     return array("I", map(crc32, map(str.encode, terms))).tobytes()
 
 
-def add_terms(note: Note, title: str, text: str, terms: dict[str, int]) -> None:
+def add_terms(note: Note, title: str, text: str, terms: dict[str, int], most: int = MOST_TERMS) -> None:
     """The most used terms, and those of the title and the lead, which count more."""
-    common: Iterable[str] = terms
-    if len(terms) > MOST_TERMS:
-        repeated = [term for term, count in terms.items() if count > 1]
-        pool = repeated if len(repeated) > MOST_TERMS // 2 else terms
-        common = sorted(pool, key=terms.__getitem__, reverse=True)[:MOST_TERMS]
-    strengths = {term: log1p(terms[term]) for term in common}
+    common: Collection[str] = terms
+    if len(terms) > most:
+        least = sorted(terms.values())[-most]
+        common = [term for term, count in terms.items() if count > least]
+        if len(common) < most // 2:  # most terms tie, so the earliest of those go in
+            common += islice((term for term, count in terms.items() if count == least), most - len(common))
+    strengths = dict(zip(common, map(log1p, map(terms.__getitem__, common)), strict=True))
     for term, bonus in reversed(list(zip(lead_terms(title, text, note.language), _EARLY, strict=False))):
         strengths[term] = log1p(terms.get(term, 1)) + bonus
     note.terms, note.strengths = hashed(strengths), array("f", strengths.values()).tobytes()
     note.lead = f"{title[:200]}\n{text[:LEAD]}"
 
 
-def add_links(note: Note, page: Record | None, links: Sequence[Link], finished: Container[int]) -> None:
+def add_links(
+    note: Note, page: Record | None, links: Sequence[Link], finished: Container[int], around: bool = True
+) -> None:
     language = note.language or "en"
     folder = url_facts(page.url, language).within if page else ""
     facts: list[int] = []
@@ -95,7 +99,7 @@ def add_links(note: Note, page: Record | None, links: Sequence[Link], finished: 
             continue
         url = url_facts(link.url, language)
         anchor = dict.fromkeys(terms_of(link.anchor[:200], language))
-        context = dict.fromkeys(terms_of(page.around(link, REACH), language)) if page else {}
+        context = dict.fromkeys(terms_of(page.around(link, REACH), language)) if page and around else {}
         below = bool(folder) and link.url.startswith(folder)
         counts = (len(anchor), len(context), len(url.terms) // 4, len(url.patterns) // 4)
         facts += (link.at, url.steps, url.is_folder, below, *counts)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import msgspec
 
 from scenthound.frontier.contract import Merge
-from scenthound.orderings.adaptive.notes import MOST_LINKS, Note, add_links, add_terms
+from scenthound.orderings.adaptive.notes import MOST_LINKS, MOST_TERMS, Note, add_links, add_terms
 from scenthound.orderings.adaptive.ranker import AdaptiveRanker
 from scenthound.orderings.adaptive.score import Formula
 from scenthound.orderings.adaptive.weights import SEMANTIC, WORDS_ONLY
@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 UNKNOWN = 0.01
 #: With --semantic, the most links of a page that the ranker hears of.
 MOST_EMBEDDED_LINKS = 400
+#: Above this budget speed counts too: notes get half the terms, and the text around links is read only on
+#: pages of some relevance.
+HURRIED_BUDGET, WORTH_READING = 20_000, 0.2
 MOST_FINISHED = 200_000
 MOST_IN_HAND = 2048
 
@@ -44,6 +47,7 @@ class Adaptive(Ordering):
         self.prepares = setting.options.semantic
         self._weights = SEMANTIC if self.prepares else WORDS_ONLY
         self._formula = Formula(setting)
+        self._hurried = setting.options.max_pages > HURRIED_BUDGET
         self._model: PageModel | None = None
         self._finished: set[int] = set()  # by this worker: links to them need no describing
         # What was worked out for the pages on their way through, by key.
@@ -148,7 +152,7 @@ class Adaptive(Ordering):
     def _begin_note(self, page: Record) -> Note:
         note = Note(page.key, page.host, page.language, mentions=self.setting.topic.mentions(page))
         if page.terms:
-            add_terms(note, page.title, page.text, page.terms)
+            add_terms(note, page.title, page.text, page.terms, MOST_TERMS // (2 if self._hurried else 1))
         note.vector = self._embedded.get(page.key, _NOT_EMBEDDED)[0]
         return note
 
@@ -160,7 +164,8 @@ class Adaptive(Ordering):
             note.link_vectors = b"".join(anchors[link.key] for link in links if link.key not in finished)
         else:
             links = _chief(links, MOST_LINKS)
-        add_links(note, page, links, finished)
+        around = page is not None and (not self._hurried or page.relevance >= WORTH_READING)
+        add_links(note, page, links, finished, around)
         return msgspec.msgpack.encode(note)
 
 

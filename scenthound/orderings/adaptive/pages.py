@@ -5,7 +5,9 @@ to those opinions, and its estimate for each page, made without that page, corre
 keep their share in every round, so the topic widens but cannot drift.
 """
 
+import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -17,12 +19,14 @@ from scenthound.orderings.adaptive.tables import (
     Tables,
     best,
     buckets,
-    look_up,
     sigmoid,
     unit_rows,
     vectors,
 )
 from scenthound.text.topic import COUNTERED, EXCLUDED, chance_cosine
+
+#: A float for one page, or an array for many. Plain floats are many times quicker than numpy's.
+Values = Any
 
 ROUNDS = 2
 CAUTION = 1.0
@@ -35,7 +39,6 @@ class PageModel(Struct):
     words: bool
     examples: bool
     scales: dict[str, float]  # what the crawl's best pages reach
-    rare: float  # the inverse document frequency of terms that are not listed
     terms: bytes  # sorted buckets
     rows: (
         bytes  # float32, for each term: its idf, learned weight, and weights in examples and counter-examples
@@ -45,18 +48,20 @@ class PageModel(Struct):
     learned: list[str] = []
 
     def judge(self, note: Note, weights: Mapping[str, float]) -> float:
-        places, known = look_up(np.frombuffer(self.terms, np.uint32), buckets(note.terms))
-        rows = np.frombuffer(self.rows, np.float32).reshape(-1, 4)[places[known]]
-        page = np.frombuffer(note.strengths, np.float32) * self.rare
-        page[known] *= rows[:, 0] / self.rare
-        terms, like, unlike = (page[known] @ rows[:, 1:] / np.linalg.norm(page)).tolist()
+        # The last listed term is above every bucket, and stands for all that are not listed.
+        listed, wanted = np.frombuffer(self.terms, np.uint32), buckets(note.terms)
+        places = listed.searchsorted(wanted)
+        places[listed[places] != wanted] = -1
+        rows = np.frombuffer(self.rows, np.float32).reshape(-1, 4)[places]
+        page = np.frombuffer(note.strengths, np.float32) * rows[:, 0]
+        length = math.sqrt(page @ page)
+        _, terms, like, unlike = (product / length for product in (page @ rows).tolist())
         signs = dict(zip(_MENTIONS, note.mentions, strict=True), terms=terms, like=like, unlike=unlike)
         if self.axes and note.vector:
             axes = np.frombuffer(self.axes, np.float32).reshape(4, -1)
             *given, learned = (axes @ vectors([note.vector], axes.shape[1])[0]).tolist()
             signs.update(zip(_MEANINGS, given, strict=True), meanings=learned - self.offset)
-        columns = {name: np.float64(value) for name, value in signs.items()}
-        return float(sigmoid(odds(columns, self.scales, self.words, self.examples, weights)))
+        return 0.5 + 0.5 * math.tanh(odds(signs, self.scales, self.words, self.examples, weights) / 2)
 
 
 _MENTIONS = ("density", "peak", "lead", "excluded")
@@ -66,8 +71,8 @@ _FLOORS = {"density": 0.05, "like": 0.03, "meaning": 0.1, "like_meaning": 0.1}
 
 
 def features(
-    signs: Mapping[str, Array], scales: Mapping[str, float], words: bool, examples: bool
-) -> dict[str, Array]:
+    signs: Mapping[str, Values], scales: Mapping[str, float], words: bool, examples: bool
+) -> dict[str, Values]:
     """Given both words and examples, the opinions of the two are averaged."""
     found = {name: signs[name] for name in ("terms", "meanings") if name in signs}
     groups = {"words": ("density", "peak", "lead", "meaning"), "examples": ("like", "like_meaning")}
@@ -78,29 +83,29 @@ def features(
             for name in signs.keys() & names:
                 found[name] = share * signs[name]
                 if name in scales:
-                    found[f"relative_{name}"] = share * np.minimum(signs[name] / scales[name], 1.5)
+                    found[f"relative_{name}"] = share * (1.5 - _positive(1.5 - signs[name] / scales[name]))
     return found
 
 
 def odds(
-    signs: Mapping[str, Array],
+    signs: Mapping[str, Values],
     scales: Mapping[str, float],
     words: bool,
     examples: bool,
     weights: Mapping[str, float],
-) -> Array:
-    total: Array = -EXCLUDED * signs["excluded"] ** 2
-    total = total - COUNTERED * np.maximum(signs["unlike"] - signs["like"] - scales["chance"], 0)
+) -> Values:
+    total = -EXCLUDED * signs["excluded"] ** 2
+    total = total - COUNTERED * _positive(signs["unlike"] - signs["like"] - scales["chance"])
     if "unlike_meaning" in signs:
-        wanted = np.maximum(signs["meaning"], signs["like_meaning"])
-        total = total - COUNTERED / 2 * np.maximum(signs["unlike_meaning"] - wanted, 0)
+        wanted = signs["meaning"] + _positive(signs["like_meaning"] - signs["meaning"])
+        total = total - COUNTERED / 2 * _positive(signs["unlike_meaning"] - wanted)
     for name, value in sorted(features(signs, scales, words, examples).items()):
         total = total + weights.get(name, 0.0) * value
     return total if words or examples else total - 30
 
 
 class Pages:
-    """The model, fitted. The first rows of `tables` are the examples (1) and counter-examples (0) in `given`."""
+    """The model, fitted. `given` labels the first rows of `tables`: examples 1, counter-examples 0."""
 
     def __init__(
         self,
@@ -177,9 +182,8 @@ class Pages:
             self.words,
             self.examples,
             self.scales,
-            float(np.log((tables.has_text.sum() + 1) / 1.5) + 0.5) if len(kept) else 1.0,
-            tables.terms[kept].astype(np.uint32).tobytes(),
-            rows.astype(np.float32).tobytes(),
+            np.append(tables.terms[kept], 2**32 - 1).astype(np.uint32).tobytes(),
+            np.vstack([rows, [self.idf.max(), 0, 0, 0]]).astype(np.float32).tobytes(),
             axes,
             self.offset,
         )
@@ -192,6 +196,10 @@ def sample(rows: Array, merit: Array, most: int) -> Array:
     ranked = rows[np.argsort(-merit[rows], kind="stable")]
     half = most // 2
     return np.concatenate([ranked[:half], ranked[np.linspace(half, len(rows) - 1, most - half).astype(int)]])
+
+
+def _positive(values: Values) -> Values:
+    return (values + abs(values)) / 2
 
 
 def _unit(vector: Array) -> Array:
