@@ -9,7 +9,7 @@ from scenthound.outcomes import Outcome
 from scenthound.records import Kind
 from scenthound.store.catalogue import Catalogue
 from tests.contexts.pages import MEANINGS, TEXT, add_sitemap, add_tocs, matcher_of, spider_pages, with_home
-from tests.support.commands import crawl, exported
+from tests.support.commands import crawl, exported, scenthound
 from tests.support.servers import Reply, html
 from tests.support.webs import prose
 
@@ -95,6 +95,19 @@ def test_sites_without_tocs_are_asked_once_and_no_document_is_kept(site, tmp_pat
         assert {record.url for record in matcher.records(context.keys)} == {
             plain.url(f"/animal{number}.html") for number in range(5)
         }
+
+
+def test_a_night_refreshes_tocs(site, tmp_path):
+    pages = spider_pages(1)
+    web = site(pages)
+    add_sitemap(web, pages)
+    add_tocs(web, pages)
+    crawl(tmp_path, web.url("/game0.html"), "--contexts-only")
+    web.pages["/game0.TOC"] = Reply("Context\tCards", headers=TEXT)
+    scenthound("nightly", "--out", tmp_path, "--now", "2099-01-01T00:00:00Z")
+    contexts = sorted(row["metadata"]["context"] for row in exported(tmp_path))
+    assert contexts == ["About anim", "About prog", "Cards"]
+    assert not set(web.requested()) & set(pages)
 
 
 def test_an_ordinary_crawl_asks_for_no_toc(site, tmp_path):
