@@ -17,7 +17,8 @@ from scenthound.orderings.registry import NAMES
 
 SCENTHOUND = [sys.executable, "-m", "scenthound"]
 CRAWL = shlex.join(SCENTHOUND) + " crawl --seeds {seeds} --max-pages {budget} --out {out} --delay 0"
-PORT = 8790
+#: A port is part of a URL, and so decides how ties fall. That moves a count in 100 fetches a great deal.
+PORTS = range(8790, 8795)
 HEADINGS = ["Ordering", "Encyclopedia", "Universities", "All ten", "Visits covered", "Faculty in 100"]
 HEADINGS += ["Recall", "F-measure", "Accuracy"]
 
@@ -45,23 +46,23 @@ def coverage(replay: Path, words: str) -> float:
     )
 
 
-def faculty(replay: Path, topic: str, orders: list[str]) -> dict[str, dict]:
-    """The orderings paper's experiment, one request at a time. The fixed port makes ties fall alike."""
+def faculty(replay: Path, topic: str, orders: list[str], port: int) -> dict[str, dict]:
+    """The orderings paper's experiment, one request at a time."""
     with tempfile.TemporaryDirectory() as folder:
-        output(sys.executable, replay / "referee.py", "files", folder, "--port", PORT)
+        output(sys.executable, replay / "referee.py", "files", folder, "--port", port)
         serve = [
             sys.executable,
             replay / "web.py",
             "universities",
             "--port",
-            PORT,
+            port,
             "--log",
             f"{folder}/requests",
         ]
         with subprocess.Popen(list(map(str, serve)), stdout=subprocess.PIPE) as server:
             try:
                 if not server.stdout.readline():
-                    sys.exit(f"the web did not start on port {PORT}")
+                    sys.exit(f"the web did not start on port {port}")
                 words = [
                     "--seeds",
                     f"{folder}/faculty-seeds.txt",
@@ -85,6 +86,12 @@ def faculty(replay: Path, topic: str, orders: list[str]) -> dict[str, dict]:
     return {row["ordering"]: row for row in json.loads(text)["orderings"]}
 
 
+def faculty_cells(rows: list[dict]) -> list[str]:
+    found = [row["relevant"] for row in rows]
+    means = [fmean(row[name] for row in rows) for name in ("recall", "f_measure", "accuracy")]
+    return [f"{fmean(found):.0f} ({min(found)}–{max(found)})", *(f"{mean:.3f}" for mean in means)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("replay", type=Path)
@@ -92,17 +99,13 @@ def main() -> None:
     arguments = parser.parse_args()
     replay, orders = arguments.replay, arguments.orders
     tasks = json.loads((replay / "tasks.json").read_text())
-    found = faculty(replay, next(task["topic"] for task in tasks if task["name"] == "faculty"), orders)
+    topic = next(task["topic"] for task in tasks if task["name"] == "faculty")
+    trials = [faculty(replay, topic, orders, port) for port in PORTS]
     print(f"| {' | '.join(HEADINGS)} |\n|---|{'--:|' * (len(HEADINGS) - 1)}", flush=True)
     for order in orders:
         logs = " --logs {logs}" if order in ("site-score", "adaptive") else ""  # the others do not use them
         shares = [*harvest(replay, tasks, order), coverage(replay, f"--order {order}{logs}")]
-        measures = [found[order][name] for name in ("recall", "f_measure", "accuracy")]
-        cells = [
-            *(f"{x:.3f}" for x in shares),
-            str(found[order]["relevant"]),
-            *(f"{x:.3f}" for x in measures),
-        ]
+        cells = [f"{share:.3f}" for share in shares] + faculty_cells([trial[order] for trial in trials])
         print(f"| `{order}` | {' | '.join(cells)} |", flush=True)
     if "site-score" in orders:
         alone = coverage(

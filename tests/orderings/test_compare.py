@@ -3,6 +3,7 @@
 import csv
 import json
 import time
+from datetime import date, timedelta
 from email.utils import formatdate
 
 import pytest
@@ -171,3 +172,32 @@ def test_two_workers_share_a_ranked_ordering(web, tmp_path, backend):
     assert [line["detail"] for line in evidence if line["name"] == "pagerank"] == [
         "from 5 of 12 fetched pages"
     ]
+
+
+def test_a_sitemaps_dates_show_updates_and_put_new_pages_first(site, command, tmp_path):
+    home = site({f"/{name}": html(name, f"The {name} page.") for name in ("", "old", "older", "new")})
+    ages = {"old": 90, "new": 1, "older": 900}
+    entries = "".join(
+        f"<url><loc>{home.url('/' + name)}</loc><lastmod>{date.today() - timedelta(days)}</lastmod></url>"
+        for name, days in ages.items()
+    )
+    home.pages["/robots.txt"] = Reply(
+        f"Sitemap: {home.url('/map.xml')}", headers={"Content-Type": "text/plain"}
+    )
+    home.pages["/map.xml"] = Reply(f"<urlset>{entries}</urlset>", headers={"Content-Type": "application/xml"})
+    (tmp_path / "log").write_text('192.0.2.1 - - [01/Mar/2026:10:00:00 +0000] "GET / HTTP/1.1" 200 9\n')
+    crawl(
+        "out",
+        home.url(),
+        "--topic",
+        "owls",
+        "--order",
+        "site-score",
+        "--logs",
+        "log",
+        "--max-pages",
+        2,
+        "--strict-order",
+    )
+    assert home.requested()[-1] == "/new"
+    assert command("sites", "out", "--json")[0]["updates_per_day"] == pytest.approx(0.15 / 30)
