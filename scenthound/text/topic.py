@@ -134,9 +134,9 @@ class Topic:
             like, unlike = _dot(vectors.examples, page), _dot(vectors.counter_examples, page)
         opinions = []  # in log-odds
         if vectors.words:
-            opinions.append(-3.2 + 4.5 * mentions.density + 3.0 * mentions.peak + 0.5 * mentions.lead)
+            opinions.append(-2.8 + 4.8 * mentions.density + 2.3 * mentions.peak + 1.2 * mentions.lead)
         if vectors.examples:
-            opinions.append(-3.0 + 20.0 * like)
+            opinions.append(-2.6 + 21.0 * like)
         if not opinions:
             return 0.0
         by_chance = chance_cosine(self.frequencies.pages)

@@ -75,8 +75,8 @@ class Adaptive(Ordering):
         if self._meanings is None:
             return
         for page, vector in zip(pages, self._meanings.of_pages(pages), strict=True):
-            links = [link for link in page.links if not link.skipped and link.key not in self._finished]
-            links = _chief(links, MOST_EMBEDDED_LINKS)
+            new = [link for link in page.links if not link.skipped and link.key not in self._finished]
+            links = _chief(new, MOST_EMBEDDED_LINKS)
             anchors = zip(links, self._meanings.of_links(links), strict=True)
             _keep(self._embedded, page.key, (vector, {link.key: anchor for link, anchor in anchors}))
 
@@ -182,4 +182,5 @@ def _keep(table: dict[int, Any], key: int, value: Any) -> None:
     """A page can be judged and never noted, so the table must not grow for ever."""
     table[key] = value
     if len(table) > MOST_IN_HAND:
-        table.pop(min(table), None)
+        for old in list(table)[: MOST_IN_HAND // 4]:
+            table.pop(old, None)

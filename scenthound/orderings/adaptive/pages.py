@@ -143,7 +143,7 @@ class Pages:
         self.scales["chance"] = chance_cosine(int(usable.sum()))
 
         def opinion() -> Array:
-            relevance = sigmoid(odds(signs, self.scales, self.words, self.examples, weights)) * usable
+            relevance: Array = sigmoid(odds(signs, self.scales, self.words, self.examples, weights)) * usable
             relevance[: len(given)] = labels
             return relevance
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from scenthound.frontier.contract import Rescore
-from scenthound.orderings.adaptive.memory import MOST_PAGES, Memory
+from scenthound.orderings.adaptive.memory import MOST_BYTES, MOST_PAGES, Memory
 from scenthound.orderings.adaptive.notes import Note
 from scenthound.orderings.adaptive.score import Formula
 from scenthound.orderings.adaptive.weights import Weights
@@ -32,18 +32,19 @@ class AdaptiveRanker(Ranker):
         self._interval = min(LONGEST_INTERVAL, max(1.0, formula.setting.options.max_pages / fits))
         self._memory = Memory()
         self._estimate: Estimate | None = None
-        self._fitted_at = 0
-        self._shared_at = 0
+        self._fitted_at = self._scored_at = self._shared_at = 0  # in notes seen
+        self._news = 0  # bytes of notes since the last fit
         self._told: dict[int, float] = {}  # the scores that the frontier has
         self._given: list[tuple[Note, int]] = []
 
     def observe(self, note: Any) -> None:
         self._memory.add(msgspec.msgpack.decode(note, type=Note))
-        if len(self._memory.notes) > 2 * MOST_PAGES:  # while catching up on a long log
+        self._news += len(note)
+        if self._news > MOST_BYTES or len(self._memory.notes) > 2 * MOST_PAGES:  # catching up on a long log
             self._memory.forget(self._fit().worth())
 
     def rescore(self) -> Rescoring:
-        due = self._fitted_at + max(1.0, min(self._interval, self._fitted_at * GROWTH))
+        due = self._scored_at + max(1.0, min(self._interval, self._scored_at * GROWTH))
         if self._memory.seen < due or not self._memory.notes:
             return Rescoring()
         estimate = self._fit()
@@ -57,7 +58,7 @@ class AdaptiveRanker(Ranker):
             if abs(score - old) > higher * (MOVED if higher >= near else FAR_MOVED):
                 told[key] = score
                 changes.append(Rescore(key, host, score))
-        self._told = told
+        self._told, self._scored_at = told, self._memory.seen
         self._memory.forget(estimate.worth())
         return Rescoring(changes)
 
@@ -101,5 +102,5 @@ class AdaptiveRanker(Ranker):
         self._estimate = Estimate(
             self._memory, self._formula, self._weights, self._given, axes, MOST_EXAMPLES
         )
-        self._fitted_at = self._memory.seen
+        self._fitted_at, self._news = self._memory.seen, 0
         return self._estimate
