@@ -255,8 +255,8 @@ class Frontier(Protocol):
     def priority_at(self, rank: int, horizon: float) -> float | None:
         """The priority of the `rank`-th best queued entry, from 1 to 1000; None if there are fewer.
 
-        Counts ready hosts, busy ones, and those that fall due within `horizon` seconds. Where over 500
-        better hosts are due later than that, the answer may be too low.
+        Counts ready hosts, busy ones, and those that fall due within `horizon` seconds. Where over 400
+        hosts have better entries, it may count too few of theirs.
         """
 
     def trim(self, capacity: int) -> int:

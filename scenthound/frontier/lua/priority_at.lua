@@ -1,8 +1,10 @@
 -- Replies with the priority of the `rank`-th best queued entry on hosts that are ready, busy, or due within
 -- `horizon` seconds. It merges their queues through a heap, and so visits `rank` entries and no more.
 
--- Having passed over this many hosts that are due later, it takes the other waiting and busy ones to be so too.
-local MOST_PASSED = 500
+-- Two limits keep it short, at the price of an answer that may be a little low. Having passed over so many
+-- hosts that are due later, it takes the other waiting and busy ones to be so too. And of the hosts after the
+-- best so many, it counts only the first entry.
+local MOST_PASSED, MOST_OPENED = 500, 400
 
 -- A source is a function that gives its next priority, and with a host's first entry that host's id.
 local heap = {}
@@ -76,11 +78,15 @@ return report(function(rank, horizon)
     local due = call('ZSCORE', key.waiting, id)
     return not due or tonumber(due) <= now + horizon
   end))
+  local opened = 0
   for _ = 2, rank do
     local top = pop()
     if not top then return false end
     push(top.source)
-    if top.id then push(later_entries(top.id)) end
+    if top.id and opened < MOST_OPENED then
+      push(later_entries(top.id))
+      opened = opened + 1
+    end
   end
   return heap[1] and exact(heap[1].priority) or false
 end)
