@@ -8,7 +8,6 @@ from scenthound.frontier.contract import Entry
 from scenthound.nightly.importance import Importance
 from scenthound.nightly.ledger import Candidate, Ledger
 from scenthound.nightly.revisits import NAME, SCORE, Stored
-from scenthound.nightly.sitemaps import is_focused
 from scenthound.options import Options
 from scenthound.outcomes import PAGES
 from scenthound.records import Kind, Record
@@ -27,7 +26,7 @@ LEAST_SHARE, MOST_SHARE = 0.2, 0.8
 class Planner:
     def __init__(self, catalogue: Catalogue, options: Options, popularity: Mapping[int, float]) -> None:
         self.catalogue, self.options = catalogue, options
-        threshold = options.min_relevance if is_focused(options) else None
+        threshold = options.min_relevance if options.has_topic else None
         self.ledger = Ledger(catalogue, Importance(threshold, popularity))
 
     def listings(self, run: str, now: float) -> list[Entry]:

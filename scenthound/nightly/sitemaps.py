@@ -40,11 +40,6 @@ _LISTING = re.compile(
 )
 
 
-def is_focused(options: Options) -> bool:
-    """The user said what the topic is, so that pages are of unequal worth."""
-    return bool(options.topic or options.example or options.keyword)
-
-
 def listing_entry(link: Link, depth: int = 1) -> Entry:
     return Entry(link.key, link.host, link.url, depth=depth, kind=Kind.SITEMAP, free=True)
 
@@ -53,7 +48,7 @@ class Sitemaps(Mode):
     def __init__(self, worker: Worker) -> None:
         super().__init__(worker)
         options = worker.options
-        self._choosy = is_focused(options) and not options.contexts_only
+        self._choosy = options.has_topic and not options.contexts_only
         self._most_files = 4 + options.max_pages // 250 if self._choosy else 20 + options.max_pages // 50
         self._enough_urls = max(10_000, 10 * options.max_pages)
         self._pages, self._relevant = Counter[str](), Counter[str]()

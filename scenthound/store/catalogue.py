@@ -110,8 +110,7 @@ class Catalogue:
         """The corpus is the live, original pages that reach the crawl's own threshold, if it has a topic."""
         if min_relevance is None:
             options = self.manifest.options
-            has_topic = options.topic or options.example or options.keyword
-            wanted = has_topic or "min_relevance" in self.manifest.settings
+            wanted = options.has_topic or "min_relevance" in self.manifest.settings
             min_relevance = options.min_relevance if corpus and wanted else 0.0
         return Selection(corpus, min_relevance)
 

@@ -10,7 +10,6 @@ from base64 import b32encode
 from pathlib import Path
 
 from isal import isal_zlib
-from isal.igzip_lib import IsalError
 
 from scenthound import __version__
 from scenthound.errors import ScenthoundError
@@ -74,7 +73,7 @@ def read_response(path: Path, offset: int, length: int) -> Exchange:
         member = file.read(length)
     try:
         _, head, body = isal_zlib.decompress(member, _GZIP)[:-4].split(b"\r\n\r\n", 2)
-    except (IsalError, EOFError, ValueError):
+    except (isal_zlib.error, EOFError, ValueError):  # type: ignore[misc]
         raise ScenthoundError(f"{path} is damaged at byte {offset}") from None
     first, *lines = head.split(b"\r\n")
     _, status, reason = first.decode(errors="replace").split(" ", 2)
