@@ -23,7 +23,8 @@ def tocs_asked(site):
     return [path for path in site.requested() if path.endswith(".TOC")]
 
 
-def test_with_tocs_and_a_sitemap_no_document_is_downloaded(site, tmp_path, backend):
+def test_with_tocs_and_a_sitemap_no_document_is_downloaded(site, tmp_path, redis_url):
+    backend = ["--redis", redis_url, "--name", "tocs"]  # the other tests here have SQLite
     pages = with_home(spider_pages(3))
     web = site(pages)
     add_sitemap(web, pages)

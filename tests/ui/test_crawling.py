@@ -9,7 +9,8 @@ from tests.support.webs import ended, prose, started
 from tests.ui.serving import serving
 
 
-def test_documents_are_fetched_on_request_with_no_worker_running(site, tmp_path, backend):
+def test_documents_are_fetched_on_request_with_no_worker_running(site, tmp_path, redis_url):
+    backend = ["--redis", redis_url, "--name", "demand"]  # the other tests here have SQLite
     pages = spider_pages(2)
     web = site(pages)
     add_sitemap(web, pages)
