@@ -24,7 +24,7 @@ BATCH_TOKENS = 1024
 def model_files(model: str) -> tuple[Path, Path]:
     """The network and the tokenizer in a folder, or in a Hugging Face repository, downloaded once."""
     if missing := [name for name in ("onnxruntime", "tokenizers", "huggingface_hub") if not find_spec(name)]:
-        raise UsageError(f"--semantic needs {', '.join(missing)}: pip install 'scenthound[semantic]'")
+        raise UsageError(f"--semantic needs {', '.join(missing)}: pip install '.[semantic]'")
     folder = Path(model).expanduser()
     if not folder.is_dir():
         return _download(model)

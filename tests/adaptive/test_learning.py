@@ -51,6 +51,13 @@ def test_the_topic_widens_but_keeps_to_the_users_words():
     assert driver.judge(owls()) > 0.5 > driver.judge(cars() + " owl")
 
 
+def test_a_large_budget_skims_pages_and_still_goes_to_the_topic_first():
+    pages, subjects = subject_web()
+    records = replay(web_of(pages), Options(max_pages=10**7), Description("owls"), in_flight=2).records
+    assert sum(subjects[record.key] == "owls" for record in records[:70]) >= 33
+    assert all((record.relevance >= 0.5) == (subjects[record.key] == "owls") for record in records)
+
+
 def test_every_in_link_votes_by_its_pages_relevance():
     driver = Driver().fetch_subjects()
     driver.fetch(page("o1", ["twice", "once"], owls(1)), page("o2", ["twice", "other"], owls(2)))

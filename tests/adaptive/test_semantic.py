@@ -56,7 +56,7 @@ def test_a_semantic_crawl(model, site, tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(embedding, "find_spec", lambda name: name != "onnxruntime")
-    with pytest.raises(UsageError, match=r"needs onnxruntime: pip install 'scenthound\[semantic\]'"):
+    with pytest.raises(UsageError, match=r"needs onnxruntime: pip install '\.\[semantic\]'"):
         embedding.model_files("any/model")
 
 

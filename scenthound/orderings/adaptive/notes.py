@@ -6,6 +6,7 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 from math import exp, log1p
+from operator import add
 from typing import NamedTuple
 from urllib.parse import unquote
 from zlib import crc32
@@ -16,7 +17,7 @@ from scenthound.records import Link, Record
 from scenthound.text.terms import terms_of
 from scenthound.text.topic import LEAD, lead_terms
 
-MOST_TERMS = 240
+MOST_TERMS, FIRST_TERMS = 240, 80
 MOST_LINKS = 2000
 #: Characters of text on each side of an anchor.
 REACH = 60
@@ -81,6 +82,12 @@ def add_terms(note: Note, title: str, text: str, terms: dict[str, int], most: in
         strengths[term] = log1p(terms.get(term, 1)) + bonus
     note.terms, note.strengths = hashed(strengths), array("f", strengths.values()).tobytes()
     note.lead = f"{title[:200]}\n{text[:LEAD]}"
+
+
+def add_first_terms(note: Note, terms: dict[str, int]) -> None:
+    """A quick stand-in for `add_terms`. Terms are counted in the order in which the page first uses them."""
+    strengths = map(add, map(log1p, islice(terms.values(), FIRST_TERMS)), _EARLY)
+    note.terms, note.strengths = hashed(islice(terms, FIRST_TERMS)), array("f", strengths).tobytes()
 
 
 def add_links(

@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import msgspec
 
 from scenthound.frontier.contract import Merge
-from scenthound.orderings.adaptive.notes import MOST_LINKS, MOST_TERMS, Note, add_links, add_terms
+from scenthound.orderings.adaptive.notes import (
+    MOST_LINKS,
+    MOST_TERMS,
+    Note,
+    add_first_terms,
+    add_links,
+    add_terms,
+)
 from scenthound.orderings.adaptive.ranker import AdaptiveRanker
 from scenthound.orderings.adaptive.score import Formula
 from scenthound.orderings.adaptive.weights import SEMANTIC, WORDS_ONLY
@@ -29,8 +36,8 @@ if TYPE_CHECKING:
 UNKNOWN = 0.01
 #: With --semantic, the most links of a page that the ranker hears of.
 MOST_EMBEDDED_LINKS = 400
-#: Above this budget speed counts too: notes get half the terms, and the text around links is read only on
-#: pages of some relevance.
+#: Above this budget speed counts too: notes get half the terms, and a page that shows little sign of the
+#: topic is only skimmed, without the text around its links.
 HURRIED_BUDGET, WORTH_READING = 20_000, 0.2
 MOST_FINISHED = 200_000
 MOST_IN_HAND = 2048
@@ -88,7 +95,7 @@ class Adaptive(Ordering):
             return 0.0
         if any(page.terms == example.terms for example in topic.description.examples):
             return 1.0
-        if self._model is None:
+        if self._model is None or (self._hurried and self._by_words_alone() and not any(note.mentions)):
             return topic.relevance(page)
         return self._model.judge(note, self._weights.pages)
 
@@ -149,9 +156,15 @@ class Adaptive(Ordering):
     def learned_terms(self) -> list[str]:
         return self._model.learned if self._model else []
 
+    def _by_words_alone(self) -> bool:
+        return not (self.prepares or self.setting.topic.description.examples)
+
     def _begin_note(self, page: Record) -> Note:
-        note = Note(page.key, page.host, page.language, mentions=self.setting.topic.mentions(page))
-        if page.terms:
+        mentions = self.setting.topic.mentions(page)
+        note = Note(page.key, page.host, page.language, mentions=mentions)
+        if self._hurried and self._by_words_alone() and mentions.peak < WORTH_READING:
+            add_first_terms(note, page.terms)
+        elif page.terms:
             add_terms(note, page.title, page.text, page.terms, MOST_TERMS // (2 if self._hurried else 1))
         note.vector = self._embedded.get(page.key, _NOT_EMBEDDED)[0]
         return note

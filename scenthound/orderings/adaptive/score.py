@@ -17,7 +17,7 @@ class Formula:
         options, visits = setting.options, setting.popularity
         self.setting = setting
         self._typical = math.fsum(visits.values()) / max(len(visits), 1)
-        asked = bool(setting.topic.description.words.strip() or options.example or options.keyword)
+        asked = options.has_topic or bool(setting.topic.description.words.strip())
         weights = weights_of(options)
         if visits and not asked and "similarity" not in options.weights:
             weights = weights._replace(similarity=weights.similarity * UNASKED)
