@@ -9,7 +9,7 @@ from scenthound.records import Link
 #: The link model's features, by the kind of evidence that they draw on.
 KINDS = {
     "in-links": ("votes", "against", "best_parent", "parents", "crowd", "lists", "named_parent", "spam"),
-    "hubs": ("hubs", "best_hub", "proven_hubs", "neighbours", "neighbours_against", "leads_on"),
+    "hubs": ("hubs", "best_hub", "proven_hubs", "neighbours", "leads_on"),
     "anchors": (
         *("anchor", "whole_anchor", "missing_word", "learned_anchor", "anchor_purity", "anchor_mentions"),
         *("common_anchor", "long_anchor"),

@@ -66,19 +66,17 @@ class Links:
         others_paid = np.bincount(parent, paid, len(self.merit))[parent] - paid
         others_tried = np.bincount(parent, tried, len(self.merit))[parent] - tried
         share = (others_paid + 2 * (0.1 + 0.4 * self.merit[parent])) / (others_tried + 2)
-        near_paid, near_tried = np.zeros((2, len(parent)))
+        near_paid = np.zeros(len(parent))
         at = tables.facts[:, Fact.AT]
         for step, weight in ((1, 1.0), (2, 0.7), (3, 0.5)):
             close = (parent[step:] == parent[:-step]) * weight * np.exp(-np.abs(at[step:] - at[:-step]) / 300)
-            for total, value in ((near_paid, paid), (near_tried, tried)):
-                total[step:] += close * value[:-step]
-                total[:-step] += close * value[step:]
+            near_paid[step:] += close * paid[:-step]
+            near_paid[:-step] += close * paid[step:]
         self.features.update(
             hubs=self._sum(np.log(np.maximum(share, 0) + 0.02)) / self.in_links,
             best_hub=self._max(share),
             proven_hubs=self._sum(others_paid / (tables.degrees[parent] + 3)) / self.in_links,
             neighbours=np.log1p(self._sum(near_paid)),
-            neighbours_against=np.log1p(self._sum(near_tried - near_paid)),
         )
 
     def _words(self, keywords: Array, excluded: Array) -> None:

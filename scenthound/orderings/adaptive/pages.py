@@ -31,6 +31,8 @@ Values = Any
 ROUNDS = 2
 CAUTION = 1.0
 MOST_MODEL_TERMS = 8000
+#: Added to a stored page's log-odds: at even odds, more than half of a topic's pages would be left out.
+LENIENCE = 0.6
 
 
 class PageModel(Struct):
@@ -61,7 +63,8 @@ class PageModel(Struct):
             axes = np.frombuffer(self.axes, np.float32).reshape(4, -1)
             *given, learned = (axes @ vectors([note.vector], axes.shape[1])[0]).tolist()
             signs.update(zip(_MEANINGS, given, strict=True), meanings=learned - self.offset)
-        return 0.5 + 0.5 * math.tanh(odds(signs, self.scales, self.words, self.examples, weights) / 2)
+        total = odds(signs, self.scales, self.words, self.examples, weights) + LENIENCE
+        return 0.5 + 0.5 * math.tanh(total / 2)
 
 
 _MENTIONS = ("density", "peak", "lead", "excluded")
