@@ -55,11 +55,24 @@ def start_urls(keyword: str, context: str, folder: Folder) -> list[str]:
         ]
 
 
+def trusted_classes(folder: Folder) -> list[str]:
+    """The address classes that the crawl which found the start URLs could reach.
+
+    The user did not choose those URLs, so where their names lead by now must not open the guard.
+    """
+    source = _source(folder)
+    return source.manifest().address_classes if source else []
+
+
+def _source(folder: Folder) -> Folder | None:
+    """The crawl in the folder, or else the nearest one whose folder holds it."""
+    places = (Folder(path) for path in (folder.path, *folder.path.resolve().parents))
+    return next((place for place in places if place.has_crawl() and place.segments.is_dir()), None)
+
+
 @contextmanager
 def _matcher(folder: Folder) -> Iterator[Matcher | None]:
-    """For the crawl in the folder, or else the nearest one whose folder holds it."""
-    places = (Folder(path) for path in (folder.path, *folder.path.resolve().parents))
-    source = next((place for place in places if place.has_crawl() and place.segments.is_dir()), None)
+    source = _source(folder)
     if source is None:
         yield None
         return
