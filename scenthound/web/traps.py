@@ -16,7 +16,9 @@ from scenthound.records import Link, Record
 from scenthound.web.growth import growth_test
 
 EMPTY_DATES = 24  # pages of one dated family that hold nothing new
-EMPTY_NUMBERS = 100  # the same for a counter; a list's pages can look alike
+EMPTY_NUMBERS = 100  # the same for a counter, before a far page of it is looked at
+LOOKS = frozenset(EMPTY_NUMBERS * 10**power for power in range(4))  # again, in case a look failed
+FAR = 1_000_000  # steps ahead
 CALENDAR_PAGES = 120  # pages of a family that calls itself a calendar, whatever they hold
 YEARS_AHEAD = 5
 FILTER_PAGES = 100  # pages of one path that already combine filters and offer more
@@ -25,6 +27,7 @@ COUNTER = "trap links: "  # begins the names of a run's counters, one for each k
 
 Claim = Callable[[Sequence[tuple[int, bytes]]], Awaitable[Sequence[bytes]]]
 Tally = Callable[[Sequence[tuple[int, int]]], Awaitable[Sequence[int]]]
+Look = Callable[[str], Awaitable[Sequence[Link]]]  # requests a URL for its links
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTH = rf"\b(?:{_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
@@ -57,7 +60,7 @@ class Traps:
         self._claim, self._tally = claim, tally
         self._proofs: dict[tuple[str, str], set[str]] = {}  # pages seen twice, by host and token's place
 
-    async def mark(self, page: Record) -> dict[str, int]:
+    async def mark(self, page: Record, look: Look | None = None) -> dict[str, int]:
         """Mark the page's links into traps as skipped, and return how many there were of each kind."""
         start = page.url.index("/", len("https://"))
         origin, path = page.url[: start + 1], page.url[start:]
@@ -72,7 +75,7 @@ class Traps:
         if _is_dated(path):
             found["calendar"] = await self._dates(page, path, near)
         elif _DIGITS.search(path):
-            found["counter"] = await self._numbers(page, path, near)
+            found["counter"] = await self._numbers(page, path, near, look)
         if "&" in path:
             found["filters"] = await self._filters(page, path, near)
         counts: dict[str, int] = {}
@@ -140,7 +143,7 @@ class Traps:
             for link in families[family]
         ]
 
-    async def _numbers(self, page: Record, path: str, near: Near) -> list[Link]:
+    async def _numbers(self, page: Record, path: str, near: Near, look: Look | None) -> list[Link]:
         stem = path[: len(_DIGITS.split(path, 1)[0])]
         own = _DIGITS.sub("#", path)
         kin = {
@@ -148,13 +151,20 @@ class Traps:
             for link, target in near
             if target.startswith(stem) and _DIGITS.sub("#", target) == own
         }
-        if not any(_is_next(path, target) for target in kin):
+        following = next((target for target in kin if _is_next(path, target)), None)
+        if following is None:
             return []
         others = [target for _, target in near if target not in kin]
         if not await self._is_repeat(page, own, _wording(page), *others):
             return []
-        (idle,) = await self._tally([(_name(page.host, own), 1)])
-        return list(kin.values()) if idle >= EMPTY_NUMBERS else []
+        verdict = _name(page.host, own, "endless")
+        idle, endless = await self._tally([(_name(page.host, own), 1), (verdict, 0)])
+        # A real list's pages can look alike too. Only an endless one still goes on far ahead.
+        if not endless and idle in LOOKS:
+            origin = page.url.removesuffix(path)
+            if look is None or await _goes_on(look, origin, _far_along(path, following)):
+                (endless,) = await self._tally([(verdict, 1)])
+        return list(kin.values()) if endless else []
 
     async def _filters(self, page: Record, path: str, near: Near) -> list[Link]:
         place, _, query = path.partition("?")
@@ -215,6 +225,22 @@ def _family(path: str) -> str:
 def _wording(page: Record) -> str:
     """The page's text without whole numbers. Measurements, with their decimals, still tell pages apart."""
     return re.sub(r"#[#\s]*", "#", _WHOLE_NUMBER.sub("#", f"{page.title}\n{page.text[:20_000]}".lower()))
+
+
+def _far_along(path: str, following: str) -> str:
+    numbers = iter(_DIGITS.findall(following))
+
+    def moved(number: re.Match[str]) -> str:
+        step = int(next(numbers)) - int(number[0])
+        return str(int(number[0]) + FAR * step) if step else number[0]
+
+    return _DIGITS.sub(moved, path)
+
+
+async def _goes_on(look: Look, origin: str, path: str) -> bool:
+    own = _DIGITS.sub("#", path)
+    targets = [link.url.removeprefix(origin) for link in await look(origin + path)]
+    return any(_DIGITS.sub("#", target) == own and _is_next(path, target) for target in targets)
 
 
 def _is_next(path: str, target: str) -> bool:

@@ -23,7 +23,7 @@ ENDLESS = 1500
 def walk(tmp_path):
     frontier = connect(path=tmp_path / "frontier.sqlite")
     frontier.open("traps")
-    calls = []
+    calls, looks = [], []
 
     async def claim(claims):
         calls.append(claims)
@@ -36,6 +36,11 @@ def walk(tmp_path):
     async def run(start, page, copies):
         """`page` gives a path's text and hrefs. Returns the paths fetched, and the traps by kind."""
         workers = cycle([Traps(claim, tally), Traps(claim, tally)])
+
+        async def look(url):
+            looks.append(url)
+            return [Link(*resolve(href, url)[:3]) for href in page(locate(url).path)[1]]
+
         queue = deque([locate(f"http://a.test{start}")])
         seen, paths, found = {queue[0].key}, [], Counter()
         while queue and len(paths) < ENDLESS:
@@ -45,7 +50,7 @@ def walk(tmp_path):
             record = Record(*here[:3], outcome, "run", NOW, text=text, content_hash=text)
             record.links = [Link(*resolve(href, here.url)[:3]) for href in hrefs]
             paths.append(here.path)
-            found.update(await next(workers).mark(record))
+            found.update(await next(workers).mark(record, look))
             for link in record.links:
                 if link.skipped is None and link.key not in seen:
                     seen.add(link.key)
@@ -55,7 +60,7 @@ def walk(tmp_path):
     def walk(start, page, copies=False):
         return asyncio.run(run(start, page, copies))
 
-    walk.calls = calls
+    walk.calls, walk.looks = calls, looks
     yield walk
     frontier.close()
 
@@ -144,6 +149,21 @@ def test_a_counter_ends_after_the_real_list_does(walk, form, step):
 
     fetched, found = walk(form.format(0), page)
     assert found == {"counter"} and len(fetched) == 2 * 150 + EMPTY_NUMBERS + 1
+
+
+@pytest.mark.parametrize(
+    "onward",
+    [
+        lambda at: [at + 1] if at < 299 else [],
+        lambda at: [(at + 1) % 300],
+        lambda at: [min(299, at + 1)],
+        lambda at: [later for later in (at + 1, at + 17) if later < 300],
+    ],
+    ids=["chain", "ring", "clamped", "grid"],
+)
+def test_a_series_that_ends_is_whole_however_alike_its_pages(walk, onward):
+    fetched, found = walk("/p/0", lambda path: (path, [f"/p/{later}" for later in onward(number(path))]))
+    assert (len(fetched), found, len(walk.looks)) == (300, set(), 1)
 
 
 def test_a_long_book_is_whole(walk):
