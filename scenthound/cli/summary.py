@@ -140,7 +140,7 @@ def next_steps(crawl: Crawl, summary: Summary, can_go_on: bool) -> dict[str, str
     if can_go_on and not summary.finished:
         steps["the same command"] = "resumes"
     elif can_go_on and summary.queued and summary.requested >= summary.budget and options.run == "crawl":
-        steps[f"{program} crawl --out {out} --max-pages {2 * summary.budget}"] = "fetch more"
+        steps[f"{program} crawl --out {out} --max-pages {2 * summary.requested}"] = "fetch more"
     if options.study:
         steps[f"{program} analyze {out}"] = "how similarity decays"
     elif not options.contexts_only:

@@ -26,6 +26,7 @@ TRUTH = {
     "off": False,
     "0": False,
 }
+WEB_URL = re.compile(r"https?://", re.IGNORECASE)
 SHARES = ("min_relevance", "revisit_share")
 #: Commas cannot be part of these options' items, so they may separate them.
 COMMA_SEPARATED = ("tune", "weights", "without", "internal_network")
@@ -85,12 +86,16 @@ def _converted(raw: Mapping[str, object]) -> dict[str, Any]:
             close = difflib.get_close_matches(name, OPTIONS, n=1)
             hint = f"; did you mean {close[0]}?" if close else ""
             raise UsageError(f"there is no option {spelling!r}{hint}")
-        if name == "seeds" and (isinstance(value, list) or re.match(r"https?://", str(value), re.I)):
+        if name == "seeds" and (isinstance(value, list) or WEB_URL.match(str(value))):
             given["urls"] = [*given.get("urls", []), *_value("urls", value)]
         elif name == "urls":
             given[name] = [*_value(name, value), *given.get(name, [])]
         elif value is not None:
             given[name] = _value(name, value)
+    # --logs takes every word up to the next flag, and so the start URLs that follow it.
+    if urls := [word for word in given.get("logs", ()) if WEB_URL.match(word)]:
+        given["logs"] = [word for word in given["logs"] if word not in urls]
+        given["urls"] = [*given.get("urls", []), *urls]
     return given
 
 

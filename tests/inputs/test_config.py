@@ -2,6 +2,7 @@ import pytest
 
 from scenthound.errors import UsageError
 from scenthound.inputs.config import read_config
+from scenthound.worker.given import read_given
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -26,3 +27,8 @@ def test_a_slip_gets_its_line_and_remedy(tmp_path, line, remedy):
     with pytest.raises(UsageError, match=f"line 2.*{remedy}") as error:
         read_config(tmp_path / "c.toml")
     assert "s3cret" not in str(error.value)
+
+
+def test_start_urls_may_follow_the_logs():
+    given = read_given({"urls": ["http://a.test/"], "logs": ["access.log", "https://b.test/"]})
+    assert given == {"urls": ["http://a.test/", "https://b.test/"], "logs": ["access.log"]}
