@@ -28,8 +28,9 @@ DOWNLOADER_MIDDLEWARES = {
 }
 
 ITEM_PIPELINES = {
-    "scenthound.pipelines.tfidf.Tfidf": 100,
-    "scenthound.pipelines.copies.Copies": 200,
+    # First, since it waits for the frontier. The rest then follow on, while the page is in the CPU's cache.
+    "scenthound.pipelines.copies.Copies": 100,
+    "scenthound.pipelines.tfidf.Tfidf": 200,
     "scenthound.pipelines.relevance.Relevance": 300,
     "scenthound.pipelines.decay.Decay": 400,
     "scenthound.pipelines.scope.Scope": 500,

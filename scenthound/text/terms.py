@@ -20,6 +20,7 @@ from scenthound.text.stopwords import HAN, stop_words
 __all__ = ["count_page", "count_terms", "detect_language", "surface_words", "terms_of"]
 
 MAX_WORD = 40
+FEWEST_FOR_ARRAYS = 3000  # characters; below that, setting arrays up costs more than they save
 MAX_CACHED_WORDS = 200_000  # over all languages
 
 # A text is first cut into chunks at ASCII spaces and punctuation, as bytes, which is several times
@@ -44,13 +45,13 @@ _Terms = str | tuple[str, ...]  # most chunks give one term, or none: ""
 
 def count_terms(text: str, language: str = "") -> dict[str, int]:
     """How often each term occurs. Without a language, it is detected."""
-    counts = Counter(_look_up(text, language))
+    counts = _count(text, language)
     if tuple in set(map(type, counts)):
         for several in [key for key in counts if type(key) is tuple]:
             times = counts.pop(several)
             for term in several:
                 counts[term] = counts.get(term, 0) + times
-    return dict(counts)  # type: ignore[arg-type]
+    return counts  # type: ignore[return-value]
 
 
 def terms_of(text: str, language: str = "") -> list[str]:
@@ -78,8 +79,24 @@ def surface_words(text: str, language: str = "") -> dict[str, str]:
     return {term: word for (term, word), _ in reversed(spellings.most_common())}
 
 
+def _count(text: str, language: str) -> dict[_Terms, int]:
+    if len(text) >= FEWEST_FOR_ARRAYS:
+        from scenthound.text import counting
+
+        if len(data := _cut(text)) <= counting.MOST_BYTES:
+            vocabulary = _vocabulary(language or detect_language(text))
+            # Long chunks stay out of the table, and in Cyrillic or Greek most words are long.
+            analyse = vocabulary.analyse if len(data) < 1.1 * len(text) else vocabulary.__getitem__
+            return counting.TABLE.count(data, vocabulary.language, analyse)
+    return dict(Counter(_look_up(text, language)))
+
+
+def _cut(text: str) -> bytes:
+    return text.encode(errors="replace").translate(_CUT)
+
+
 def _chunks(text: str) -> list[bytes]:
-    return text.encode(errors="replace").translate(_CUT).split()
+    return _cut(text).split()
 
 
 def _look_up(text: str, language: str) -> Iterator[_Terms]:
@@ -94,12 +111,14 @@ class _Vocabulary(dict[bytes, _Terms]):
     def __init__(self, language: str) -> None:
         self.language = language
 
-    def __missing__(self, chunk: bytes) -> _Terms:
+    def analyse(self, chunk: bytes) -> _Terms:
         if chunk.isalnum():
-            terms: _Terms = _term(chunk.decode(), self.language)
-        else:
-            found = [term for term, _ in _analyse(chunk, self.language)]
-            terms = tuple(found) if len(found) > 1 else "".join(found)
+            return _term(chunk.decode(), self.language)
+        found = [term for term, _ in _analyse(chunk, self.language)]
+        return tuple(found) if len(found) > 1 else "".join(found)
+
+    def __missing__(self, chunk: bytes) -> _Terms:
+        terms = self.analyse(chunk)
         if len(chunk) <= MAX_WORD and (isinstance(terms, str) or len(terms) < 4):
             if _Vocabulary.size >= MAX_CACHED_WORDS:
                 _Vocabulary.size = 0

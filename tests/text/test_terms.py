@@ -86,10 +86,10 @@ def test_the_declared_language_holds_unless_the_text_says_otherwise():
 
 def test_the_cache_is_bounded_and_changes_no_result(monkeypatch):
     text = prose(1, 500)
-    expected = count_terms(text, "en")
+    expected = terms.terms_of(text, "en")
     monkeypatch.setattr(terms, "MAX_CACHED_WORDS", 50)
-    count_terms(prose(2, 500), "de")
-    assert count_terms(text, "en") == expected
+    terms.terms_of(prose(2, 500), "de")
+    assert terms.terms_of(text, "en") == expected
     assert sum(map(len, terms._vocabularies.values())) <= 50
 
 
