@@ -9,16 +9,18 @@ from __future__ import annotations
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
 from scenthound.errors import ScenthoundError
 from scenthound.frontier.contract import FREE, MAX_SCORE, URGENT, Entry, Merge, Progress, Status
+from scenthound.nightly.folders import within_reach
 from scenthound.options import Options
 from scenthound.outcomes import Outcome
 from scenthound.records import Link
+from scenthound.store.folder import Folder
 from scenthound.store.segments import segment_names
 from scenthound.worker.crawl import Crawl
 from scenthound.worker.mode import Mode
@@ -67,13 +69,16 @@ class Nightly(Mode):
         from scenthound.nightly.summary import summary_lines
 
         settled = sum(count for name, count in status.outcomes.items() if name != Outcome.DROPPED)
-        with _catalogue(crawl) as catalogue:
+        with closing(crawl.connect()) as frontier:
+            folders = within_reach(frontier, crawl.folder) if frontier.open() else [crawl.folder]
+        with _catalogue(folders) as catalogue:
             return summary_lines(catalogue, crawl.run, crawl.now(), crawl.options.max_corpus, settled)
 
     def begin(self) -> None:
         worker = self.worker
-        if not segment_names(worker.folder) and worker.progress().finished:
-            # The crawl's history is in another folder, so a worker that has it should plan.
+        folders = within_reach(worker.frontier, worker.folder)
+        if not any(map(segment_names, folders)) and worker.progress().finished:
+            # The crawl's history is on another machine, so a worker that has it should plan.
             self._plans_from = time.monotonic() + worker.options.lease_time
         self._move_on(joining=True)
 
@@ -117,7 +122,7 @@ class Nightly(Mode):
         if self._phase.name == "start" and time.monotonic() < self._plans_from:
             return True
         # Catching up can outlast a role's time, so it comes first.
-        with _planner(worker.crawl) as planner:
+        with _planner(within_reach(frontier, worker.folder), worker.options) as planner:
             if not frontier.hold(ROLE, worker.id, max(60.0, worker.options.lease_time)):
                 return True
             try:
@@ -190,23 +195,24 @@ class Nightly(Mode):
 
 
 @contextmanager
-def _catalogue(crawl: Crawl) -> Iterator[Catalogue]:
+def _catalogue(folders: list[Folder]) -> Iterator[Catalogue]:
     """Imported late, so that a plain crawl pays nothing for it."""
     from scenthound.store.catalogue import Catalogue
 
     try:
-        with Catalogue([crawl.folder.path]) as catalogue:
+        with Catalogue([folder.path for folder in folders]) as catalogue:
             yield catalogue
     except sqlite3.OperationalError as error:
-        raise ScenthoundError(f"cannot keep the catalogue in {crawl.folder.path}: {error}") from error
+        raise ScenthoundError(f"cannot keep the catalogue in {folders[0].path}: {error}") from error
 
 
 @contextmanager
-def _planner(crawl: Crawl) -> Iterator[Planner]:
+def _planner(folders: list[Folder], options: Options) -> Iterator[Planner]:
     from scenthound.nightly.planner import Planner
     from scenthound.signals.popularity import load_popularity
 
-    with _catalogue(crawl) as catalogue:
-        planner = Planner(catalogue, crawl.options, load_popularity(crawl.folder).urls)
+    popularity = next(filter(None, (load_popularity(folder).urls for folder in folders)), {})
+    with _catalogue(folders) as catalogue:
+        planner = Planner(catalogue, options, popularity)
         planner.ledger.update()
         yield planner

@@ -1,4 +1,4 @@
-"""Chooses a night's sitemaps and revisits from a folder's history."""
+"""Chooses a night's sitemaps and revisits from the crawl's history."""
 
 from collections.abc import Mapping
 from itertools import pairwise

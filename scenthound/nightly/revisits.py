@@ -6,6 +6,7 @@ An entry carries all that this takes, so any worker can judge it, in a night or 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
+from scenthound.nightly.folders import enlist
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Kind, Record
 from scenthound.worker.fetch import Fetch
@@ -42,6 +43,10 @@ class Stored(msgspec.Struct, omit_defaults=True):
 
 
 class Revisits(Mode):
+    def begin(self) -> None:
+        if self.worker.options.redis:  # what a plain crawl stores is revisited too
+            enlist(self.worker.frontier, self.worker.folder)
+
     def before_request(self, fetch: Fetch) -> None:
         _restore_score(fetch)
         if stored := _stored(fetch):

@@ -157,7 +157,16 @@ def test_scrapy_runs_a_night_and_a_changed_field_is_a_new_version(site, tmp_path
     assert [(version.changed, "6" in json.dumps(version.fields)) for version in versions] == [(0, 0), (1, 1)]
 
 
-def test_a_worker_with_a_folder_of_its_own_says_that_it_lacks_the_history(site, tmp_path, redis_url):
-    web, words = site({"/": article("hub")}), ["--redis", redis_url, "--name", tmp_path.name]
-    assert "other folders" not in night(tmp_path / "one", 1, web.url(), *words).stdout
-    assert "went to other folders" in night(tmp_path / "two", 1, *words).stdout
+def test_a_night_is_planned_from_every_folder_within_reach(site, tmp_path, redis_url):
+    web = site({"/": article("hub", links=["/a"]), "/a": article("a")})
+    words = ["--redis", redis_url, "--name", tmp_path.name]
+    crawl(tmp_path / "one", web.url(), "--now", "2026-01-01", *words)
+    web.pages["/a"] = article("a", 1, ["/b"])
+    web.pages["/b"] = article("b")
+    assert "1 new, 1 changed, 0 gone, 1 unchanged" in night(tmp_path / "two", 2, *words).stdout
+    third = night(tmp_path / "one", 3, *words).stdout
+    assert "0 new, 0 changed, 0 gone, 3 unchanged" in third
+    assert "cannot be read from here" not in third
+
+    (tmp_path / "one").rename(tmp_path / "elsewhere")
+    assert "cannot be read from here" in night(tmp_path / "two", 3, *words).stdout
