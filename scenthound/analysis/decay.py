@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
+from scenthound.amounts import counted
 from scenthound.analysis.distances import PAPER_LIMITS, Limits
 from scenthound.analysis.levels import load_unreachable
 from scenthound.analysis.measuring import measure
@@ -10,7 +11,6 @@ from scenthound.analysis.pages import Pages
 from scenthound.analysis.relevant_sets import Judged, Labelled
 from scenthound.analysis.results import Analysis
 from scenthound.analysis.verdicts import suggest_depth, verdicts
-from scenthound.analysis.wording import counted
 from scenthound.errors import UsageError
 from scenthound.inputs.labels import read_labels
 from scenthound.inputs.seeds import read_seeds

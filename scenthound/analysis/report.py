@@ -11,6 +11,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from scenthound import __version__
+from scenthound.amounts import counted
 from scenthound.analysis import plots, wording
 from scenthound.analysis.results import Analysis
 from scenthound.analysis.summary import Summary, summarise
@@ -103,7 +104,7 @@ def _template() -> jinja2.Template:
     environment.filters |= {
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
-        "counted": wording.counted,
+        "counted": counted,
         "moment": lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC",
     }
     return environment.get_template("report.html")

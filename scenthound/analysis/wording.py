@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from scenthound.amounts import counted
 from scenthound.analysis.results import Analysis, Correlation, Difference
 
 NONE = "–"
@@ -16,10 +17,6 @@ class Table(NamedTuple):
         """With its rows as columns."""
         header, *rows = map(list, zip(self.header, *self.rows, strict=True))
         return Table(header, rows)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def p_value(p: float) -> str:

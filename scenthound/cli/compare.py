@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scenthound.amounts import counted
 from scenthound.cli.crawl_options import add_options, given_in
-from scenthound.cli.printing import counted, plain, print_json, print_lines, table
+from scenthound.cli.printing import plain, print_json, print_lines, table
 from scenthound.errors import ScenthoundError, UsageError
 from scenthound.options import OPTIONS, Keep, Options, flag, options_from
 

@@ -3,6 +3,7 @@
 import argparse
 from itertools import takewhile
 
+from scenthound.amounts import byte_size, counted
 from scenthound.errors import UsageError
 
 
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from scenthound.cli.printing import counted, plain, print_json
+    from scenthound.cli.printing import plain, print_json
     from scenthound.store.catalogue import Catalogue
     from scenthound.store.export import read_time
     from scenthound.store.pruning import Pruned, prune
@@ -45,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif pruned.records or pruned.runs:
         print(
             f"{'Would drop' if arguments.dry_run else 'Dropped'} {counted(pruned.records, 'old record')} "
-            f"({pruned.bytes / 1e6:,.1f} MB) and {counted(len(pruned.runs), 'old run')}. "
+            f"({byte_size(pruned.bytes)}) and {counted(len(pruned.runs), 'old run')}. "
             f"Every page keeps its latest version, and its history from run {plain(kept[0].name)} on."
         )
     else:

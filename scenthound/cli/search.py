@@ -7,7 +7,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scenthound.cli.printing import counted, plain, print_json
+from scenthound.amounts import counted
+from scenthound.cli.printing import plain, print_json
 from scenthound.errors import UsageError
 
 if TYPE_CHECKING:

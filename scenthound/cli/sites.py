@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from scenthound.cli.printing import counted, print_json, print_lines, table
+from scenthound.amounts import counted
+from scenthound.cli.printing import print_json, print_lines, table
 from scenthound.errors import UsageError
 
 if TYPE_CHECKING:

@@ -4,7 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from scenthound.cli.printing import counted, plain, print_json
+from scenthound.amounts import counted
+from scenthound.cli.printing import plain, print_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:

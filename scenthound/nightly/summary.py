@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from scenthound.amounts import byte_size, counted
 from scenthound.store.catalogue import OUTCOME, Catalogue
 from scenthound.store.history import Event
 
@@ -55,8 +56,9 @@ def summary_lines(
     lines = [
         f"Run {run}: {night.new:,} new, {night.changed:,} changed, {night.gone:,} gone, "
         f"{night.unchanged:,} unchanged{failed}.",
-        f"{_size(night.bytes_received)} received, {_size(night.bytes_saved)} saved by conditional requests.",
-        f"The corpus has {age.pages:,} pages. Their age since the last check is "
+        f"{byte_size(night.bytes_received)} received, "
+        f"{byte_size(night.bytes_saved)} saved by conditional requests.",
+        f"The corpus has {counted(age.pages, 'page')}. Their age since the last check is "
         f"{age.mean / 86_400:.1f} days on average, and {age.oldest / 86_400:.1f} at most.",
     ]
     if max_corpus is not None and age.pages >= max_corpus:
@@ -64,14 +66,10 @@ def summary_lines(
     query = "SELECT count(*) FROM runs CROSS JOIN visits ON run_began = began WHERE name = ?"
     if (elsewhere := settled - catalogue.db.execute(query, (run,)).fetchone()[0]) > 0:
         lines.append(
-            f"{elsewhere:,} more went to other folders. A night is planned from one folder's history: "
-            "let its workers share one."
+            f"{elsewhere:,} more went to folders that cannot be read from here. A night is planned from "
+            "those that can: put the workers' folders on a disk that they share."
         )
     return lines
-
-
-def _size(count: int) -> str:
-    return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:,.1f} KB"
 
 
 def corpus_age(catalogue: Catalogue, now: float) -> Age:

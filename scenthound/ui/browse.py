@@ -17,7 +17,7 @@ async def tree(visit: Visit) -> Page:
         pages = matcher.catalogue.db.execute("SELECT count(*) FROM search_pages").fetchone()[0]
         data = {
             "pages": pages,
-            "common_keywords": _counted(matcher.common_keywords, matcher),
+            "common_keywords": _with_counts(matcher.common_keywords, matcher),
             "categories": [_branch(category, matcher) for category in root.children],
             "crawls": [path.name for path in later_crawls(visit.crawl.folder)],
         }
@@ -100,7 +100,7 @@ def _position(visit: Visit, known: Contexts) -> dict[str, Any]:
     return {"root": root, "place": named if named in holders else next(iter(holders), None), "known": known}
 
 
-def _counted(keywords: list[str], matcher: Matcher) -> list[dict[str, Any]]:
+def _with_counts(keywords: list[str], matcher: Matcher) -> list[dict[str, Any]]:
     return [{"keyword": keyword, "pages": matcher.count(keyword)} for keyword in keywords]
 
 
@@ -108,7 +108,7 @@ def _branch(category: Category, matcher: Matcher) -> dict[str, Any]:
     return {
         "name": category.name,
         "category": category.label,
-        "keywords": _counted(category.keywords, matcher),
+        "keywords": _with_counts(category.keywords, matcher),
         "categories": [_branch(child, matcher) for child in category.children],
     }
 

@@ -7,26 +7,15 @@ import jinja2
 import msgspec
 from aiohttp import web
 
+from scenthound.amounts import byte_size, counted
 from scenthound.store.snippets import pieces
 from scenthound.ui.visit import PAGE_SIZE, Page, Visit
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def sentence(message: str) -> str:
     """An error's message, which is written to follow "scenthound:". A path or an option keeps its case."""
     first = message.partition(" ")[0]
     return (message[:1].upper() + message[1:] if first.isalpha() else message).rstrip(".") + "."
-
-
-def byte_size(size: float) -> str:
-    for unit in ("B", "kB", "MB", "GB"):
-        if size < 1000:
-            return f"{size:.{0 if unit == 'B' or size >= 100 else 1}f} {unit}"
-        size /= 1000
-    return f"{size:.1f} TB"
 
 
 _templates = jinja2.Environment(
@@ -37,7 +26,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {"plural": plural, "byte_size": byte_size, "grouped": "{:,}".format, "pieces": pieces}
+_templates.filters |= {"counted": counted, "byte_size": byte_size, "grouped": "{:,}".format, "pieces": pieces}
 _templates.filters["sentence"] = sentence
 _templates.globals["PAGE_SIZE"] = PAGE_SIZE
 
