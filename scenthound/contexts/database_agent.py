@@ -54,6 +54,8 @@ class DatabaseAgent:
         """Index the TOCs and documents that the crawler has written since."""
         first = self._catalogue is None
         catalogue = self._catalogue = self._catalogue or Catalogue(self._paths)
+        if catalogue.is_private:  # each reader has to keep an index of its own
+            return
         catalogue.refresh()
         if first:  # they take seconds to count, which the first keyword should not have to wait for
             catalogue.frequencies()

@@ -101,6 +101,11 @@ class Catalogue:
         self._list_segments()
         return indexing.update(self.db, self._paths)
 
+    @property
+    def is_private(self) -> bool:
+        """The folder cannot be written, so no other connection sees what this one indexes."""
+        return not self.db.execute("PRAGMA database_list").fetchone()[2]
+
     def transaction(self) -> AbstractContextManager[None]:
         return database.transaction(self.db)
 

@@ -82,8 +82,8 @@ class ServedCrawl:
 
     def _read(self, view: Callable[[Matcher], Result]) -> Result:
         catalogue = self._matcher.catalogue if self._matcher else Catalogue(self.paths)
-        if self._matcher is None and _is_private(catalogue):
-            # In a read-only folder no other connection can fill this one's index.
+        if catalogue.is_private:
+            catalogue.refresh()
             update_index(catalogue)
         cursor = index_cursor(catalogue)
         moved_on = cursor > self._matcher_cursor and time.monotonic() >= self._matcher_due
@@ -105,7 +105,3 @@ async def _wait(work: Future[None], patience: float) -> None:
     await asyncio.wait([asyncio.wrap_future(work)], timeout=patience)
     if work.done():
         work.result()
-
-
-def _is_private(catalogue: Catalogue) -> bool:
-    return not catalogue.db.execute("PRAGMA database_list").fetchone()[2]

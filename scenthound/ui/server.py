@@ -1,6 +1,7 @@
 """The interface's routes, and the checks that every request passes."""
 
 import asyncio
+import os
 import re
 import signal
 import sqlite3
@@ -133,9 +134,8 @@ class Interface:
             raise web.HTTPMethodNotAllowed(request.method, methods)
         if not visit.crawl.exists:
             errand = self._errand_at(visit.base)
-            return respond(
-                request, visit, Page("starting.html", {"failure": errand.failure if errand else ""})
-            )
+            data = {"failure": errand.failure if errand else ""}
+            return respond(request, visit, Page("starting.html", data, {"is_started": errand is not None}))
         if view:
             await visit.crawl.catch_up(0 if visit.crawl.backlog else 0.05)
             return respond(request, visit, await view(visit))
@@ -188,8 +188,13 @@ async def serve(interface: Interface, host: str, port: int, announce: Callable[[
 
 
 async def _apply(change: Change, visit: Visit) -> str:
-    onward = await asyncio.to_thread(change, visit)
-    return onward if isinstance(onward, str) else await onward
+    try:
+        onward = await asyncio.to_thread(change, visit)
+        return onward if isinstance(onward, str) else await onward
+    except (ScenthoundError, OSError) as error:
+        if isinstance(error, UsageError) or os.access(visit.crawl.folder.path, os.W_OK):
+            raise
+        raise ScenthoundError("the crawl's folder is read-only, so it can only be browsed") from error
 
 
 async def _form(request: web.Request) -> Mapping[str, str]:

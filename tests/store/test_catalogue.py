@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from scenthound.records import Kind
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.segments import SegmentWriter
 from tests.store.building import key, new_folder, page, visit, write
+from tests.store.permissions import bound_by_permissions, set_writable
 
 
 def shown(*paths, **selection):
@@ -177,13 +177,8 @@ def test_a_read_only_folder_can_be_read(tmp_path):
     shown(write(tmp_path, page("a")))
     write(tmp_path, page("b"))
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    for path in (tmp_path, *tmp_path.rglob("*")):
-        path.chmod(0o555)
-    # Permissions do not bind root, unless it gives up that capability.
-    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
-    if unprivileged and not shutil.which("setpriv"):
-        pytest.skip("root can write anywhere")
-    command = [*unprivileged, sys.executable, "-m", "scenthound", "export", tmp_path]
+    set_writable(tmp_path, False)
+    command = [*bound_by_permissions(), sys.executable, "-m", "scenthound", "export", tmp_path]
     assert len(subprocess.run(command, capture_output=True, check=True).stdout.splitlines()) == 2
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 

@@ -4,12 +4,13 @@ import http.client
 import json
 import os
 import re
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from subprocess import PIPE, Popen
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from tests.support.commands import SCENTHOUND
 from tests.support.servers import wait_until
-from tests.support.webs import started
 
 
 class Answer(NamedTuple):
@@ -50,8 +51,14 @@ class Client:
 
 
 @contextmanager
-def serving(*words, token=""):
-    with started("serve", *words, "--port", 0, env=os.environ | {"SCENTHOUND_TOKEN": token}) as process:
+def serving(*words, token="", prefix=()):
+    command = [*prefix, *SCENTHOUND, "serve", *map(str, words), "--port=0"]
+    environment = os.environ | {"SCENTHOUND_TOKEN": token}
+    with (
+        Popen(command, stdout=PIPE, stderr=PIPE, text=True, env=environment) as process,
+        ExitStack() as stack,
+    ):
+        stack.callback(process.kill)
         port = re.search(r":(\d+)/", process.stdout.readline())
         assert port, process.stderr.read()
         client = Client(int(port[1]))

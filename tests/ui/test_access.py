@@ -75,7 +75,7 @@ def test_a_token_guards_every_page_but_the_health_check(tmp_path):
         assert "HttpOnly" in signed_in.headers["Set-Cookie"]
         assert client.post("/sign-in", token=token, onward="//other.test/").headers["Location"] == "/"
         cookie = {"Cookie": signed_in.headers["Set-Cookie"].partition(";")[0]}
-        assert "The crawl is starting" in client.get("/", cookie).text
+        assert "There is no crawl here yet" in client.get("/", cookie).text
 
         store(tmp_path / "later", spider_pages(1))
         answer = client.get("/category.json", {"Authorization": f"Bearer {token}"}, name="Nature")

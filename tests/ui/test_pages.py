@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.contexts.pages import MEANINGS, spider_pages, store
+from tests.store.permissions import bound_by_permissions, set_writable
 from tests.support.servers import wait_until
 from tests.ui.serving import serving
 
@@ -102,3 +103,17 @@ def test_stored_pages_are_shown_without_their_frontier(client):
     live = wait_until(lambda: (page := client.json("/live"))["figures"] and page)
     assert (live["state"], live["figures"]["pages"]) == ("unknown", 75)
     assert "frontier" in client.post("/pause").text
+
+
+def test_a_read_only_folder_is_browsed_and_followed_but_not_changed(tmp_path):
+    set_writable(store(tmp_path, spider_pages(1)), False)
+    with serving(tmp_path, prefix=bound_by_permissions()) as client:
+        assert [client.get(path, **query).status for path, query in PAGES] == [200] * len(PAGES)
+        for path in ("/keywords", "/crawl-more", "/pause"):
+            answer = client.post(path, category="Mine", keywords="silk", keyword="spider", context="silk")
+            assert (answer.status, "folder is read-only" in answer.text) == (503, True)
+        assert client.json("/search", q="spider")["total"] == 3
+        set_writable(tmp_path, True)
+        store(tmp_path, spider_pages(2))
+        wait_until(lambda: client.json("/search", q="spider")["total"] == 6)
+    assert not list(tmp_path.glob("catalogue*"))
