@@ -38,6 +38,7 @@ class Command:
         typed = [*map(seed_url, self.given.urls), *listed]
         # A password in a URL serves this command's requests, and is never stored.
         self.seeds = [locate(url).url for url in typed]
+        self.address_classes: list[str] | None = None  # for seeds that the user did not choose
         self.local["urls"] = [url for url in typed if masked(url) != url]
         for name in EXAMPLES.intersection(self.asked):
             self.asked[name] = [
@@ -68,8 +69,7 @@ def draft(command: Command, earlier: Plan | None) -> Draft:
     options = options_from(settings | command.local)
     changed = _changes(options_from(earlier.settings), options, command) if earlier else set()
     check_options(options)
-    known = earlier.seeds if earlier else []
-    seeds = united(known, command.seeds) or _implied_seeds(options)
+    seeds, classes = _seeds(command, options, earlier.seeds if earlier else [])
     if earlier is None:
         plan = Plan(settings, command.describe(options))
     else:
@@ -77,7 +77,7 @@ def draft(command: Command, earlier: Plan | None) -> Draft:
         if changed & DESCRIBING:
             plan.description, plan.seed_pages = command.describe(options), {}
     plan.seeds = seeds
-    plan.address_classes = united(plan.address_classes, sorted(seed_classes(seeds[len(known) :])))
+    plan.address_classes = united(plan.address_classes, classes)
     if options.semantic:
         from scenthound.text.embedding import model_files
 
@@ -99,15 +99,22 @@ def _implied(given: Options) -> dict[str, Any]:
     return {"scope": "any" if given.has_topic else "site", "order": given.order}
 
 
-def _implied_seeds(options: Options) -> list[str]:
+def _seeds(command: Command, options: Options, known: list[str]) -> tuple[list[str], list[str]]:
+    """All the seeds, and the address classes that the new ones open. Only the user's own URLs open any."""
+    if command.address_classes is not None:
+        return command.seeds, command.address_classes
+    if seeds := united(known, command.seeds):
+        return seeds, sorted(seed_classes(seeds[len(known) :]))
     seeds = [locate(url).url for url in options.example if is_url(url)]
+    classes = sorted(seed_classes(seeds))
     if options.keyword:
-        from scenthound.contexts.topic import start_urls
+        from scenthound.contexts.topic import start_urls, trusted_classes
 
         seeds = united(seeds, start_urls(options.keyword, options.context, Folder(options.out)))
+        classes = united(classes, trusted_classes(Folder(options.out)))
     if not seeds:
         raise UsageError(NO_SEEDS)
-    return seeds
+    return seeds, classes
 
 
 def _changes(before: Options, after: Options, command: Command) -> set[str]:

@@ -51,6 +51,8 @@ def _enter(command: Command, folder: Folder) -> Crawl:
     if command.given.restart:
         if manifest and not command.seeds:
             command.asked, command.seeds = manifest.settings | command.asked, manifest.seeds
+            if manifest.options.keyword:  # its seeds may be a context's pages
+                command.address_classes = manifest.address_classes
         wanted, manifest = draft(command, None), None
         if aside := restart(place):
             command.notices.append(f"the earlier crawl is now in {aside}")
