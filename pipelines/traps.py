@@ -1,10 +1,12 @@
 """Mark the links that lead into a trap."""
 
+from functools import partial
 from typing import Any
 
 from scenthound.web import traps
 from scenthound.worker.component import Component
 from scenthound.worker.fetch import Fetch
+from scenthound.worker.probing import links_at
 
 
 class Traps(Component):
@@ -15,6 +17,7 @@ class Traps(Component):
 
     async def process_item(self, fetch: Fetch) -> Fetch:
         if self.enabled and fetch.has_links:
-            for kind, links in (await self.traps.mark(fetch.record)).items():
+            look = partial(links_at, self.worker, fetch)
+            for kind, links in (await self.traps.mark(fetch.record, look)).items():
                 fetch.count(traps.COUNTER + kind, links)
         return fetch

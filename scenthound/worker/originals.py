@@ -4,29 +4,24 @@ from __future__ import annotations
 
 import asyncio
 import os
-import time
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from scenthound.outcomes import Outcome
-from scenthound.records import Kind, Record
 from scenthound.text.copies import Copies, canonical_of, is_home
 from scenthound.text.missing import Answer, apologises, repeats_oddly
-from scenthound.text.reading import is_slow, read
-from scenthound.web.client import FetchError
-from scenthound.web.codings import decoded
 from scenthound.web.urls import link_to, locate
 from scenthound.worker.fetch import Fetch
-from scenthound.worker.redirects import REDIRECTS, header_map, redirect_target
+from scenthound.worker.probing import probe, probed_page
+from scenthound.worker.redirects import REDIRECTS, redirect_target
 from scenthound.worker.requests import AbandonedError
 
 if TYPE_CHECKING:
     from scenthound.worker.worker import Worker
 
 ORIGINS_IN_MEMORY = 2_000
-PROBE_LIMIT = 2**20
 
 
 class Originals:
@@ -105,27 +100,10 @@ class Originals:
 
     async def _probe(self, fetch: Fetch, origin: str) -> Answer:
         """Request a made-up URL in this page's turn at its host, so that even the first suspect is judged."""
-        worker, record = self.worker, fetch.record
+        record = fetch.record
         folder = locate(record.url).path.partition("?")[0].rstrip("/").rpartition("/")[0]
-        link = link_to(f"{origin}{folder}/no-such-page-{os.urandom(6).hex()}")
-        rules = worker.robots.rules(origin)
-        if rules is None or not rules.allows(link.url):
-            return Answer(record.run)
-        due = fetch.ended_at + max(worker.options.delay, rules.crawl_delay or 0)
-        while (left := due - time.monotonic()) > 0:
-            if worker.pump.stopping:
-                raise AbandonedError
-            await asyncio.sleep(min(left, 0.1))
-        fetch.count("probes")
-        try:
-            exchange = await worker.requests.get(fetch, link.url, {}, PROBE_LIMIT)
-            body, headers = decoded(exchange, PROBE_LIMIT)[0], header_map(exchange)
-        except FetchError:
-            return Answer(record.run)
-        if exchange.status in REDIRECTS and (target := redirect_target(exchange)):
+        exchange = await probe(self.worker, fetch, f"{origin}{folder}/no-such-page-{os.urandom(6).hex()}")
+        if exchange and exchange.status in REDIRECTS and (target := redirect_target(exchange)):
             return Answer(record.run, redirect=target.key)
-        if exchange.status != 200 or is_slow(body, headers):
-            return Answer(record.run)
-        probe = Record(link.url, link.key, link.host, Outcome.READ, record.run, record.fetched_at, Kind.PROBE)
-        read(probe, body, headers)
-        return Answer.of(probe) if probe.outcome is Outcome.STORED else Answer(record.run)
+        page = probed_page(fetch, exchange)
+        return Answer.of(page) if page and page.outcome is Outcome.STORED else Answer(record.run)

@@ -2,7 +2,7 @@ import json
 import secrets
 from datetime import date, timedelta
 
-from scenthound.web.traps import EMPTY_DATES
+from scenthound.web.traps import EMPTY_DATES, EMPTY_NUMBERS
 from tests.support.commands import crawl, scenthound
 from tests.support.servers import html
 from tests.web.crawls import page
@@ -45,6 +45,17 @@ def test_traps_are_capped_and_reported_beside_a_real_list(site, tmp_path, backen
     assert "calendar (" in done.stdout + done.stderr
     why = scenthound("why", tmp_path / "out", server.url("/deep/more/more/more/"), "--json")
     assert json.loads(why.stdout)["outcome"] == "trap"
+
+
+def test_a_counter_is_cut_only_if_it_has_no_end(site, tmp_path):
+    def numbered(number):
+        return html(f"Page {number}", f"Page {number}", [f"/p/{number + 1}"])
+
+    finite = site({f"/p/{number}": numbered(number) for number in range(EMPTY_NUMBERS + 20)})
+    endless = site({"*": lambda handler: numbered(int("0" + handler.path.partition("/p/")[2]))})
+    crawl(tmp_path / "out", finite.url("/p/0"), endless.url("/p/0"))
+    assert set(finite.pages) <= set(finite.requested())
+    assert EMPTY_NUMBERS <= len(endless.requested()) <= EMPTY_NUMBERS + 3
 
 
 def test_traps_can_be_switched_off(site, tmp_path):
