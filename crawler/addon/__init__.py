@@ -3,16 +3,18 @@
 ADDONS = {"scenthound.crawler.addon.FrontierAddon": 0}
 """
 
+from contextlib import closing
 from typing import Self
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.misc import load_object
 
-from scenthound.errors import UsageError
+from scenthound.errors import ScenthoundError, UsageError
+from scenthound.frontier.connect import connect
 
 from .leftovers import check_leftovers
-from .policy import SLOT
+from .policy import SLOT, Policy
 
 SCHEDULER = f"{__name__}.scheduler.SharedScheduler"
 ROBOTS = f"{__name__}.robots.SharedRobots"
@@ -39,6 +41,8 @@ class FrontierAddon:
 
     def update_settings(self, settings: Settings) -> None:
         check_leftovers(settings, SCHEDULER, self.crawler.spidercls)
+        if self.crawler.spider is not None:
+            _check_redis(Policy.of(settings, self.crawler.spider))
         settings.set("SCHEDULER", SCHEDULER, "addon")
         # Leased requests have had their wait, so they pass through a slot that adds none.
         slots = settings.getdict("DOWNLOAD_SLOTS") | {SLOT: {"delay": 0, "concurrency": 10**6}}
@@ -48,6 +52,16 @@ class FrontierAddon:
         pipelines = settings.getdict("ITEM_PIPELINES")
         if settings.getbool("SCENTHOUND_PUSH_ITEMS") or pipelines.get(SCRAPY_REDIS_ITEMS) is not None:
             _replace(settings, "ITEM_PIPELINES", SCRAPY_REDIS_ITEMS, ITEMS, 1000)
+
+
+def _check_redis(policy: Policy) -> None:
+    """Before the engine is built, which would bury a wrong address or password under errors of its own."""
+    if policy.in_redis:
+        try:
+            with closing(connect(redis=policy.redis(), name=policy.name)) as frontier:
+                frontier.open()
+        except ScenthoundError as error:
+            raise error.with_traceback(None) from None
 
 
 def _replace(settings: Settings, name: str, old: str, new: str, default_place: int) -> None:

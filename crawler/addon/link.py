@@ -87,8 +87,6 @@ class Link:
 
     def _join(self) -> tuple[Frontier, str]:
         policy = self.policy
-        with closing(self._connect()) as probe:
-            probe.open()  # a wrong address or password shows here, and is not waited out
         with self._alone():
             frontier = self._connect()
             frontier.open(self.id)

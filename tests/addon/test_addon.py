@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import scenthound
-from tests.support.servers import Reply, html, wait_until
+from tests.support.servers import Reply, free_port, html, wait_until
 from tests.support.webs import Web
 
 PROJECTS = Path(__file__).parent / "projects"
@@ -164,6 +164,11 @@ def test_a_worker_told_to_wait_takes_urls_from_a_set_or_a_sorted_set_until_it_is
     scenthound("stop", "--redis", server.url, "--name", "pages")
     assert worker.wait(60) == 0
     assert "Skipped b'no URL'" in worker.output() and home.requested() == ["/", "/a", "/b"]
+
+
+def test_a_wrong_redis_address_is_the_only_error(scrapy):
+    output = scrapy("legacy", "hive", REDIS_URL=f"redis://127.0.0.1:{free_port()}").ended(expect=1)
+    assert output.count("ERROR") == 1 and "cannot reach Redis" in output.splitlines()[-1]
 
 
 def test_a_leftover_setting_stops_the_crawl_and_names_its_line(scrapy):
