@@ -50,9 +50,3 @@ def store(articles, path, copies=1):
             writer.sync()
     writer.close()
     return folder.path
-
-
-def print_table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-    print()

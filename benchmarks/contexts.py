@@ -19,6 +19,7 @@ from statistics import mean, median
 from urllib.parse import unquote, urlsplit
 
 from benchmarks import articles
+from benchmarks.tables import print_table
 from scenthound.contexts.matcher import Matcher
 from scenthound.contexts.publishing import publish_tocs
 from scenthound.contexts.toc import toc_name
@@ -122,7 +123,7 @@ def savings(site, tocs, scratch):
             for a, b in zip((traffic, stored), full[like][::2], strict=True)
         ]
         rows.append([name, f"{count:,} of {len(set(full[like][1])):,}", f"{len(documents):,}", *sizes])
-    articles.print_table(["Site", "TOCs, of pages", "Documents requested", "Traffic", "Storage"], rows)
+    print_table(["Site", "TOCs, of pages", "Documents requested", "Traffic", "Storage"], rows)
     return scratch / f"tocs{number}"
 
 
@@ -169,7 +170,7 @@ def five_measures(site, pages, gathered, scratch):
     formats = ["{:.0f}", "{:.2f}", "{:.2f}", "{:.1f} MB", "{:.0f} ms", "{:.1f} MB"]
     header = ["Crawl", "Documents", "Harvest ratio", "Precision", "Storage", "Search time", "Traffic"]
     means = {name: map(mean, zip(*tasks, strict=True)) for name, tasks in rows.items()}
-    articles.print_table(header, [[name, *map(str.format, formats, row)] for name, row in means.items()])
+    print_table(header, [[name, *map(str.format, formats, row)] for name, row in means.items()])
 
 
 def main():

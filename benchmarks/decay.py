@@ -9,7 +9,6 @@ import csv
 import json
 import os
 import random
-import socket
 import subprocess
 import sys
 import tempfile
@@ -20,6 +19,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 
+from benchmarks.replay import free_port, served
+from benchmarks.tables import print_table
 from scenthound.analysis.distances import PAPER_LIMITS, links_of
 from scenthound.analysis.sources import Sources
 from scenthound.analysis.wording import p_value, with_error
@@ -31,8 +32,8 @@ from scenthound.store.segments import SegmentWriter
 from scenthound.text.reading import read
 from scenthound.text.tfidf import Frequencies
 from scenthound.web.urls import link_to
+from tests.support.commands import SCENTHOUND
 
-SCENTHOUND = [sys.executable, "-m", "scenthound"]
 SOURCES = 100
 
 
@@ -64,32 +65,17 @@ def choose_sources(labels):
 
 
 def study(replay, scratch):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = ["--port", str(probe.getsockname()[1])]
-    labels, seeds, log = (
-        scratch / name for name in ("encyclopedia-labels.csv", "sources.txt", "requests.tsv")
-    )
-    subprocess.run(
-        [sys.executable, replay / "referee.py", "files", scratch, *port], check=True, stdout=sys.stderr
-    )
-    serve = [sys.executable, replay / "web.py", "encyclopedia", *port, "--log", log]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE) as server:
-        try:
-            server.stdout.readline()
-            seeds.write_text("\n".join(choose_sources(labels)))
-            log.write_text("")
-            words = ["crawl", "--study", "--seeds", seeds, "--out", scratch / "study", "--delay", "0"]
-            subprocess.run([*SCENTHOUND, *words], check=True, stdout=sys.stderr)
-        finally:
-            server.terminate()
+    labels, seeds = scratch / "encyclopedia-labels.csv", scratch / "sources.txt"
+    with served(replay, "encyclopedia", scratch, free_port()) as log:
+        seeds.write_text("\n".join(choose_sources(labels)))
+        log.write_text("")
+        words = ["crawl", "--study", "--seeds", seeds, "--out", scratch / "study", "--delay", "0"]
+        subprocess.run([*SCENTHOUND, *words], check=True, stdout=sys.stderr)
     requests = Counter(tuple(line.split("\t")[1:3]) for line in log.read_text().splitlines())
     found, seconds, cpu, megabytes = analyze(scratch / "study", "--labels", labels)
 
-    print("| Figure | Encyclopedia | Paper |\n|---|---|---|")
-    for row in beside_the_paper(found):
-        print("| " + " | ".join(row) + " |")
-    print("\n| Depth | Pages | delta | sigma | lambda |\n|---|---|---|---|---|")
+    print_table(["Figure", "Encyclopedia", "Paper"], beside_the_paper(found))
+    print("| Depth | Pages | delta | sigma | lambda |\n|---|---|---|---|---|")
     for level in found["levels"]:
         print("| {depth} | {pages:,.0f} | {delta:.2f} | {sigma:.4f} | {lambda:.1f} |".format(**level))
     print()

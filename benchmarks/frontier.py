@@ -19,6 +19,7 @@ from pathlib import Path
 
 import redis
 
+from benchmarks.tables import print_table
 from scenthound.frontier.connect import connect
 from scenthound.frontier.contract import Contact, Entry, Merge, Rescore, Settlement
 from tests.support.servers import RedisServer, wait_until
@@ -221,14 +222,6 @@ def page_costs(on):
     return costs, written
 
 
-def table(head, rows):
-    print(
-        "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows)),
-        end="\n\n",
-        flush=True,
-    )
-
-
 def memory(urls):
     rows = [
         [
@@ -238,7 +231,7 @@ def memory(urls):
         ]
         for hosts in (10, urls // 10)
     ]
-    table(
+    print_table(
         [f"URLs of {URL_LENGTH} characters on average", "Bytes per queued URL", "Bytes per finished URL"],
         rows,
     )
@@ -250,13 +243,13 @@ def leasing(urls):
         hard = size == urls and hosts > 10
         times = [large_crawl(end, size, hosts, hard and end == "Redis")["leasing"] for end in BACK_ENDS]
         rows.append([f"{size:,} on {hosts:,} hosts", *(f"{seconds * 1000:.2f}" for seconds in times)])
-    table(["Queued URLs", *(f"{end}, ms to lease 8" for end in BACK_ENDS)], rows)
+    print_table(["Queued URLs", *(f"{end}, ms to lease 8" for end in BACK_ENDS)], rows)
 
 
 def scripts(urls):
     longest = large_crawl("Redis", urls, urls // 10, True)["scripts"]
     rows = [[case, f"{seconds * 1000:.1f}"] for case, seconds in longest.items()]
-    table([f"Call, with {urls:,} URLs on {urls // 10:,} hosts", "Longest script, ms"], rows)
+    print_table([f"Call, with {urls:,} URLs on {urls // 10:,} hosts", "Longest script, ms"], rows)
 
 
 def pages(_):
@@ -267,7 +260,7 @@ def pages(_):
     costs = {f"`{name}`": (alone[name][0], *shared[name]) for name in alone}
     costs["In all"] = total = tuple(map(sum, zip(*costs.values(), strict=True)))
     rows = [[name, *(f"{seconds * 1e6:.0f}" for seconds in row)] for name, row in costs.items()]
-    table(["µs per page", "SQLite", "Redis: the worker", "Redis: the server"], rows)
+    print_table(["µs per page", "SQLite", "Redis: the worker", "Redis: the server"], rows)
     print(f"One Redis core serves {1 / total[2]:,.0f} pages a second.", end=" ")
     print(f"A page adds {written / 1000:.0f} KB to its AOF and its replication stream.\n")
 

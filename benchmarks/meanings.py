@@ -15,6 +15,7 @@ from gensim import corpora, matutils, models
 from scipy.cluster.vq import kmeans2
 
 from benchmarks import articles
+from benchmarks.tables import print_table
 from scenthound.contexts.matcher import OTHER_USES, Matcher
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.search_index import update_index
@@ -91,7 +92,7 @@ def main():
     means = np.mean([figures for _, _, figures in results.values()], axis=0)
     header = ["Keyword", "Pages", "Groups", "In a group", "Purity as one group", "Purity", "Agreement"]
     header += ["Agreement, gensim LSI", "The largest groups"]
-    articles.print_table(header, [*rows, ["Mean", "", "", *(f"{x:.2f}" for x in means), ""]])
+    print_table(header, [*rows, ["Mean", "", "", *(f"{x:.2f}" for x in means), ""]])
 
 
 if __name__ == "__main__":

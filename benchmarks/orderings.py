@@ -8,14 +8,14 @@ import json
 import re
 import shlex
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from statistics import fmean
 
+from benchmarks.replay import referee, served
 from scenthound.orderings.registry import NAMES
+from tests.support.commands import SCENTHOUND
 
-SCENTHOUND = [sys.executable, "-m", "scenthound"]
 CRAWL = shlex.join(SCENTHOUND) + " crawl --seeds {seeds} --max-pages {budget} --out {out} --delay 0"
 #: A port is part of a URL, and so decides how ties fall. That moves a count in 100 fetches a great deal.
 PORTS = range(8790, 8795)
@@ -23,15 +23,9 @@ HEADINGS = ["Ordering", "Encyclopedia", "Universities", "All ten", "Visits cover
 HEADINGS += ["Recall", "F-measure", "Accuracy"]
 
 
-def output(*words: object) -> str:
-    return subprocess.check_output(list(map(str, words)), text=True)
-
-
 def harvest(replay: Path, tasks: list[dict], order: str) -> list[float]:
     """Mean recall on each web, and on all tasks."""
-    text = output(
-        sys.executable, replay / "referee.py", "harvest", f"{CRAWL} --topic {{topic}} --order {order}"
-    )
+    text = referee(replay, "harvest", f"{CRAWL} --topic {{topic}} --order {order}")
     recalls = {name: int(found) / int(of) for name, found, of in re.findall(r"(\w+) +(\d+) of +(\d+)", text)}
     webs = sorted({task["web"] for task in tasks})
     return [
@@ -41,48 +35,16 @@ def harvest(replay: Path, tasks: list[dict], order: str) -> list[float]:
 
 
 def coverage(replay: Path, words: str) -> float:
-    return float(
-        output(sys.executable, replay / "referee.py", "popularity", f"{CRAWL} --scope any {words}").split()[1]
-    )
+    return float(referee(replay, "popularity", f"{CRAWL} --scope any {words}").split()[1])
 
 
 def faculty(replay: Path, topic: str, orders: list[str], port: int) -> dict[str, dict]:
     """The orderings paper's experiment, one request at a time."""
-    with tempfile.TemporaryDirectory() as folder:
-        output(sys.executable, replay / "referee.py", "files", folder, "--port", port)
-        serve = [
-            sys.executable,
-            replay / "web.py",
-            "universities",
-            "--port",
-            port,
-            "--log",
-            f"{folder}/requests",
-        ]
-        with subprocess.Popen(list(map(str, serve)), stdout=subprocess.PIPE) as server:
-            try:
-                if not server.stdout.readline():
-                    sys.exit(f"the web did not start on port {port}")
-                words = [
-                    "--seeds",
-                    f"{folder}/faculty-seeds.txt",
-                    "--topic",
-                    topic,
-                    "--order",
-                    ",".join(orders),
-                ]
-                words += [
-                    "--labels",
-                    f"{folder}/universities-labels.csv",
-                    "--label",
-                    "faculty",
-                    "--strict-order",
-                ]
-                text = output(
-                    *SCENTHOUND, "compare", *words, "--delay", 0, "--out", folder, "--json", "--quiet"
-                )
-            finally:
-                server.terminate()
+    with tempfile.TemporaryDirectory() as folder, served(replay, "universities", Path(folder), port):
+        words = ["--seeds", f"{folder}/faculty-seeds.txt", "--topic", topic, "--order", ",".join(orders)]
+        words += ["--labels", f"{folder}/universities-labels.csv", "--label", "faculty", "--strict-order"]
+        words += ["--delay", "0", "--out", folder, "--json", "--quiet"]
+        text = subprocess.check_output([*SCENTHOUND, "compare", *words])
     return {row["ordering"]: row for row in json.loads(text)["orderings"]}
 
 

@@ -12,6 +12,7 @@ from statistics import median
 from urllib.parse import unquote
 
 from benchmarks import articles
+from benchmarks.tables import print_table
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.search import Filters, Search
 from scenthound.store.search_index import update_index
@@ -64,7 +65,7 @@ def main():
     pages = articles.load(arguments.replay)
     columns = [measure(pages, copies) for copies in arguments.copies]
     header = ["Search (median)", *(f"{len(pages) * copies:,} pages" for copies in arguments.copies)]
-    articles.print_table(header, [[name, *(column[name] for column in columns)] for name in columns[0]])
+    print_table(header, [[name, *(column[name] for column in columns)] for name in columns[0]])
 
 
 if __name__ == "__main__":
