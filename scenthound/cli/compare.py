@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scenthound.amounts import counted
+from scenthound.cli.compare_tables import comparison_lines
 from scenthound.cli.crawl_options import add_options, given_in
-from scenthound.cli.printing import plain, print_json, print_lines, table
+from scenthound.cli.printing import plain, print_json, print_lines
 from scenthound.errors import ScenthoundError, UsageError
 from scenthound.options import OPTIONS, Keep, Options, flag, options_from
 
@@ -89,7 +89,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(comparison)
     else:
-        print_lines([*_lines(comparison), f"Wrote {', '.join(file.name for file in files)} in {out}."])
+        print_lines(
+            [*comparison_lines(comparison), f"Wrote {', '.join(file.name for file in files)} in {out}."]
+        )
     return 0
 
 
@@ -199,53 +201,3 @@ def _crawl(order: str, values: dict[str, object]) -> None:
         error = UsageError if done.returncode == UsageError.exit_code else ScenthoundError
         raise error(f"the crawl by {order}: {cause}")
     sys.stderr.write(done.stderr)
-
-
-def _lines(comparison: Comparison) -> list[str]:
-    rows, replayed = comparison.orderings, comparison.mode == "replay"
-    found: list[list[object]] = [
-        ["ordering", "fetched", "relevant", "precision", "recall", "F-measure", "accuracy"]
-    ]
-    found += [
-        [r.ordering, r.fetched, r.relevant, r.precision, r.recall, r.f_measure, r.accuracy] for r in rows
-    ]
-    about: list[list[object]] = [
-        [
-            "ordering",
-            "sites",
-            "spam",
-            "copies",
-            "median age (days)",
-            "bytes",
-            "overlap",
-            "in PageRank's top 100",
-        ]
-    ]
-    for r in rows:
-        age = None if r.median_age_days is None else round(r.median_age_days)
-        about.append(
-            [r.ordering, r.sites, r.spam, r.copies, age, r.bytes, r.overlap, r.top.shared_with_pagerank]
-        )
-    if replayed:
-        found = [
-            [*cells, last] for cells, last in zip(found, ["missing", *(r.missing for r in rows)], strict=True)
-        ]
-    lines = [
-        f"{'Replayed' if replayed else 'Crawled'} with a budget of {counted(comparison.budget, 'page')}.",
-        f"Relevant{', as an estimate' if comparison.estimate else ''}: {comparison.relevant:,} of "
-        f"{counted(comparison.pages, 'page')}, {'with ' * comparison.estimate}{comparison.relevance}.",
-        "",
-        *table(found),
-        "",
-        *table(about),
-        "",
-    ]
-    if any(row.missing for row in rows):
-        lines.append("Missing: wanted URLs that the stored crawl lacks. Live results may differ.")
-    if comparison.estimate:
-        lines.append(
-            "The estimate favours orderings that go by the topic's words; --labels FILE measures it."
-        )
-    elif unjudged := max(row.unjudged for row in rows):
-        lines.append(f"Up to {counted(unjudged, 'fetched URL')} without a label counted as not relevant.")
-    return lines

@@ -201,3 +201,10 @@ def test_a_sitemaps_dates_show_updates_and_put_new_pages_first(site, command, tm
     )
     assert home.requested()[-1] == "/new"
     assert command("sites", "out", "--json")[0]["updates_per_day"] == pytest.approx(0.15 / 30)
+
+
+def test_the_median_age_is_shown_with_the_number_of_pages_behind_it(web, command):
+    words = ["--order", "bfs", "--max-pages", 6, "--strict-order"]
+    lines = command("compare", web[2] / "full", *words).splitlines()
+    place = next(place for place, line in enumerate(lines) if "dated  median age" in line)
+    assert lines[place + 1].split()[4:6] == ["2", "2"]
