@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from scenthound.amounts import counted
 from scenthound.errors import UsageError
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     with Catalogue(arguments.folders) as catalogue:
         count = (_write_rows if form in TABLES else _write_pages)(catalogue, form, arguments)
     if output:
-        print(f"Wrote {count:,} {'page' if count == 1 else 'pages'} to {output}", file=sys.stderr)
+        noun = "page" if arguments.changed_since is None else "difference"
+        print(f"Wrote {counted(count, noun)} to {output}", file=sys.stderr)
     return 0
 
 

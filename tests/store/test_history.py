@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from scenthound.cli.main import main
 from scenthound.outcomes import Outcome
 from scenthound.store import pruning
 from scenthound.store.catalogue import Catalogue
@@ -78,6 +79,11 @@ def nights(tmp_path):
         visit("gone", Outcome.GONE, 2),
     )
     return tmp_path
+
+
+def test_differences_are_not_counted_as_pages(nights, capsys):
+    main(["export", str(nights), "--corpus", "--changed-since", "n0", "-o", str(nights / "new.jsonl")])
+    assert "Wrote 3 differences" in capsys.readouterr().err
 
 
 def test_differences_name_only_what_changed(nights, rows):
