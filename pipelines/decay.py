@@ -14,7 +14,7 @@ class Decay(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         worker = self.worker
-        self.sources = Sources(worker.scorer.topic.frequencies)
+        self.sources = Sources(worker.scorer.shared_frequencies.frequencies)
         self.read = Batcher[int, dict[str, int]](
             lambda keys: worker.call(read_sources, worker.frontier, keys)
         )

@@ -1,28 +1,22 @@
 """Each page's similarity to its source during the crawl, with the document frequencies known so far."""
 
-from __future__ import annotations
-
 import heapq
 import zlib
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from itertools import repeat
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from scenthound.frontier.contract import Frontier
 from scenthound.records import Record
-from scenthound.text.tfidf import Frequencies
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+from scenthound.text.frequency_table import GrowingFrequencies, Numbers, hashes_of
 
 #: A source is represented by this many of its commonest terms at most.
 SOURCE_TERMS = 2000
-#: A worker keeps the sources that it used last, up to this many terms in all: about 30 MB.
+#: A worker keeps the sources that it used last, up to this many terms in all: about 5 MB.
 TERMS_IN_MEMORY = 200_000
 #: A source's weights are worked out again when the crawl has grown by this factor.
 GROWTH = 1.5
@@ -48,15 +42,15 @@ def read_sources(frontier: Frontier, sources: Sequence[int]) -> list[dict[str, i
 
 class _Source:
     def __init__(self, terms: Mapping[str, int]) -> None:
-        self.terms = terms
-        self.vector: dict[str, float] = {}  # of unit length
+        self.hashes, self.counts = _arrays(terms)
+        self.vector = np.zeros(0)  # of unit length
         self.weighed_at = 0
 
 
 class Sources:
     """The sources that one worker has in memory."""
 
-    def __init__(self, frequencies: Frequencies) -> None:
+    def __init__(self, frequencies: GrowingFrequencies) -> None:
         self._frequencies = frequencies
         self._sources: OrderedDict[int, _Source] = OrderedDict()
         self._size = 0
@@ -73,26 +67,31 @@ class Sources:
 
     def forget(self, source: int) -> None:
         if known := self._sources.pop(source, None):
-            self._size -= len(known.terms) + 1
+            self._size -= len(known.hashes) + 1
 
     def similarity(self, key: int, terms: Mapping[str, int]) -> float | None:
         """The cosine of a page's terms and a remembered source's. None if either has no terms."""
-        import numpy as np
-
         self._sources.move_to_end(key)
         source, pages = self._sources[key], max(1, self._frequencies.pages)
-        if not (terms and source.terms):
+        if not (terms and len(source.hashes)):
             return None
         if pages > source.weighed_at * GROWTH:
-            source.vector = dict(zip(source.terms, self._unit(source.terms, pages).tolist(), strict=True))
-            source.weighed_at = pages
-        in_source = np.fromiter(map(source.vector.get, terms, repeat(0.0)), float, len(terms))
-        return min(1.0, float(self._unit(terms, pages) @ in_source))
+            source.vector, source.weighed_at = self._unit(source.hashes, source.counts, pages), pages
+        hashes, counts = _arrays(terms)
+        places = source.hashes.searchsorted(hashes)
+        in_source = source.vector.take(places, mode="clip") * (
+            source.hashes.take(places, mode="clip") == hashes
+        )
+        return min(1.0, float(self._unit(hashes, counts, pages) @ in_source))
 
-    def _unit(self, terms: Mapping[str, int], pages: int) -> NDArray[np.float64]:
+    def _unit(self, hashes: Numbers, counts: Numbers, pages: int) -> NDArray[np.float64]:
         """Menczer's weights, `f · (1 + ln(N / n))`, scaled to length 1."""
-        import numpy as np
-
-        pages_with_term = np.fromiter(map(self._frequencies.counts.get, terms, repeat(1)), float, len(terms))
-        weights = np.fromiter(terms.values(), float, len(terms)) * (1 + np.log(pages / pages_with_term))
+        weights = counts * (1 + np.log(pages / np.maximum(self._frequencies.counts.of(hashes), 1)))
         return np.asarray(weights / (weights @ weights) ** 0.5, dtype=np.float64)
+
+
+def _arrays(terms: Mapping[str, int]) -> tuple[Numbers, Numbers]:
+    """The terms' hashes in rising order, and their counts."""
+    hashes = hashes_of(terms.keys())
+    order = hashes.argsort()
+    return hashes[order], np.fromiter(terms.values(), np.int64, len(terms))[order]

@@ -1,7 +1,7 @@
 """Count a long text's terms with array operations.
 
-Looking each word up in a dictionary of all words waits on memory once for every word, and that wait is the
-largest cost of a page. Arrays look all of a page's words up at once, and make no object for any that is known.
+Looking each word up in a dictionary of all words waits on memory once for every word. Arrays look all of a
+page's words up at once, and make no object for any that is known.
 """
 
 import threading
@@ -58,16 +58,17 @@ class ChunkTable:
 
             firsts, counts = _runs(terms)
             distinct = self._terms[slots[firsts]]
-            new_number = np.full(len(terms), -1)
-            new_number[new] = np.arange(len(new))
-            numbers = new_number[firsts]
-            distinct[numbers >= 0] = found[numbers[numbers >= 0]]
-
-            short = ~is_long[new]
-            taken, first = np.unique(slots[new[short]], return_index=True)
-            keepers = new[short][first]
-            self._hashes[taken, 0], self._hashes[taken, 1] = chunks[keepers], terms[keepers]
-            self._terms[taken] = found[short][first]
+            if len(new):
+                numbers = new.searchsorted(firsts)
+                are_new = new.take(numbers, mode="clip") == firsts
+                distinct[are_new] = found[numbers[are_new]]
+                # Of several chunks for one slot, all three arrays must keep the same one.
+                keep = np.array([*{slot: n for n, slot in enumerate(slots[new].tolist())}.values()])
+                keep = keep[~is_long[new[keep]]]
+                keepers = new[keep]
+                taken = slots[keepers]
+                self._hashes[taken, 0], self._hashes[taken, 1] = chunks[keepers], terms[keepers]
+                self._terms[taken] = found[keep]
         return dict(zip(distinct.tolist(), counts.tolist(), strict=True))
 
 

@@ -8,7 +8,7 @@ from operator import itemgetter
 import msgspec
 
 from scenthound.frontier.contract import Frontier
-from scenthound.text.tfidf import Frequencies
+from scenthound.text.frequency_table import FrequencyTable, GrowingFrequencies
 
 NAME = "frequencies"
 #: Beyond this many terms the rarest are forgotten, and so count as df = 1 again.
@@ -32,7 +32,7 @@ class SharedFrequencies:
     """`frequencies` holds this worker's pages at once, and the others' as of its last merge."""
 
     def __init__(self) -> None:
-        self.frequencies = Frequencies()
+        self.frequencies = GrowingFrequencies()
         self._lock = threading.Lock()
         self._joined = False
         self._merged = _encode(_Total())  # the part of `frequencies` that the shared value already has
@@ -53,18 +53,20 @@ class SharedFrequencies:
         if self._joined and self._unmerged < batch:
             return
         with self._lock:
-            own = _Total(self.frequencies.pages, dict(self.frequencies.counts))
+            own = _Total(self.frequencies.pages, self.frequencies.counts.to_dict())
             taken, self._meanwhile = self._unmerged, []
         try:
             while (total := self._exchange(frontier, own)) is None:
                 pass  # another worker wrote first
-            merged = Frequencies(total.pages, total.counts)
+            # A worker that is alone gets its own counts back.
+            merged = None if total.counts is own.counts else FrequencyTable(total.counts)
             with self._lock:
-                for terms in self._meanwhile:
-                    merged.add(terms)
-                # Readers take no lock. In this order, none sees a count above the number of pages.
-                self.frequencies.pages = max(self.frequencies.pages, merged.pages)
-                self.frequencies.counts = merged.counts
+                if merged is not None:
+                    for terms in self._meanwhile:
+                        merged.add(terms)
+                    # Readers take no lock. In this order, none sees a count above the number of pages.
+                    self.frequencies.pages = max(self.frequencies.pages, total.pages + len(self._meanwhile))
+                    self.frequencies.counts = merged
                 self._unmerged -= taken
             self._joined = True
         finally:

@@ -1,7 +1,7 @@
 """Term weights and similarities, as Sandhya and Rafiq define them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from math import hypot, log
 
 
@@ -10,9 +10,9 @@ class Frequencies:
 
     def __init__(self, pages: int = 0, counts: Mapping[str, int] | None = None) -> None:
         self.pages = pages
-        self.counts: dict[str, int] = Counter(counts)
+        self.counts: Mapping[str, int] = Counter(counts)
 
-    def add(self, terms: Iterable[str]) -> None:
+    def add(self, terms: Collection[str]) -> None:
         """Count one more page, given its distinct terms or its term counts."""
         self.pages += 1
         # Given an iterator, a Counter counts the keys in C, and leaves the values alone.
