@@ -22,7 +22,8 @@ CRAWL += ["--out", "{out}", "--delay", "0"]
 #: Runs a command, and writes down its peak memory, which the referee does not report.
 WEIGH = (
     "import resource, subprocess, sys; code = subprocess.call(sys.argv[2:]); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=open(sys.argv[1], 'w')); sys.exit(code)"
+    "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss; "
+    "print(peak, file=open(sys.argv[1], 'w')); sys.exit(code)"
 )
 HEADINGS = ["Pages a second", "CPU, ms a page", "CPU busy", "Peak memory, MB", "Missed", "Repeated"]
 
