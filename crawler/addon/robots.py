@@ -71,7 +71,12 @@ class SharedRobots:
         copy = msgspec.msgpack.decode(shared.data, type=Copy) if shared else None
         if copy and time.time() - copy.fetched_at < LIFETIME:
             return self._remember(origin, copy)
-        meta = {"dont_obey_robotstxt": True, "dont_retry": True, "allow_offsite": True, "redirect_ttl": 5}
+        meta: dict[str, object] = {
+            "dont_obey_robotstxt": True,
+            "dont_retry": True,
+            "allow_offsite": True,
+            "redirect_ttl": 5,
+        }
         meta |= {key: request.meta[key] for key in ("proxy", TOKEN) if key in request.meta}
         if turn:
             meta |= {"download_slot": SLOT, "autothrottle_dont_adjust_delay": True}

@@ -2,7 +2,7 @@
 
 import argparse
 
-from scenthound.cli.printing import counted
+from scenthound.amounts import counted
 from scenthound.cli.target import add_target_and, frontier_of, split_words
 from scenthound.errors import UsageError
 

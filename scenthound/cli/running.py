@@ -14,7 +14,13 @@ from scenthound.cli.summary import next_steps, summarise
 from scenthound.cli.supervisor import check_feeds, supervise
 from scenthound.cli.watching import watching
 from scenthound.errors import ScenthoundError
-from scenthound.frontier.contract import FrontierFullError, FrontierLostError, FrontierUnavailableError
+from scenthound.frontier.contract import (
+    FrontierFullError,
+    FrontierLostError,
+    FrontierUnavailableError,
+    Progress,
+    State,
+)
 from scenthound.worker.entering import enter
 from scenthound.worker.given import read_given
 
@@ -31,6 +37,15 @@ def explained() -> Iterator[None]:
         yield
     except (FrontierLostError, FrontierFullError, FrontierUnavailableError) as error:
         raise ScenthoundError(f"{error}; {REMEDIES[type(error)]}") from None
+
+
+def _surprises(progress: Progress, settings: Settings) -> Iterator[str]:
+    """What a user who comes back to a crawl may not expect."""
+    if progress.state is State.PAUSED:
+        yield "this crawl is paused, and waits for `scenthound resume`"
+    for uri, feed in settings.getdict("FEEDS").items():
+        if progress.spent and feed.get("overwrite"):
+            yield f"{uri} will hold only the pages fetched from now on; `scenthound export` gives them all"
 
 
 def run_crawl(
@@ -51,6 +66,8 @@ def run_crawl(
     with explained(), closing(crawl.connect()) as frontier:
         frontier.open()
         before = frontier.status()
+        for notice in _surprises(before.progress, settings):
+            print(f"scenthound: {plain(notice)}", file=sys.stderr)
         interrupted = False
         if before.progress.run == crawl.run:
             with watching(crawl, quiet):

@@ -3,7 +3,8 @@
 import argparse
 import sys
 
-from scenthound.cli.printing import counted, plain
+from scenthound.amounts import counted
+from scenthound.cli.printing import plain
 from scenthound.cli.target import add_target_and, frontier_of, split_words
 from scenthound.errors import UsageError
 

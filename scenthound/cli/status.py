@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from scenthound.cli.printing import counted, print_json, print_lines, spending, table
+from scenthound.amounts import counted
+from scenthound.cli.printing import print_json, print_lines, spending, table
 from scenthound.cli.target import add_target, frontier_of
 from scenthound.errors import ScenthoundError, UsageError
 from scenthound.frontier.contract import Frontier, Progress, State, Status

@@ -5,7 +5,8 @@ import shlex
 
 import msgspec
 
-from scenthound.cli.printing import counted, duration, table
+from scenthound.amounts import counted
+from scenthound.cli.printing import duration, table
 from scenthound.frontier.contract import Frontier, State, Status
 from scenthound.outcomes import FAILURES, GAINS, PAGES, Outcome
 from scenthound.store.segments import read_records
@@ -97,11 +98,9 @@ def _ending(crawl: Crawl, frontier: Frontier, status: Status, interrupted: bool)
     if progress.run != crawl.run:
         return True, f"run {crawl.run} is over, and run {progress.run} has begun"
     if progress.drained:
-        spent = progress.queued and progress.spent >= progress.budget
-        return (
-            True,
-            f"the budget of {counted(progress.budget, 'page')} is spent" if spent else "no URL is left",
-        )
+        if progress.queued and progress.spent >= progress.budget:
+            return True, f"the budget of {counted(progress.budget, 'page')} is spent"
+        return True, "no URL is left" + (" but on blocked hosts" if status.parked else "")
     if progress.state is State.STOPPED:
         return False, stop_reason(frontier)
     if crawl.options.run == "demand":

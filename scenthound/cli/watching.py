@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 
-from scenthound.cli.printing import counted, duration, spending
+from scenthound.amounts import counted
+from scenthound.cli.printing import duration, spending
 from scenthound.errors import ScenthoundError
 from scenthound.frontier.contract import State, Status
 from scenthound.options import UNLIMITED
@@ -16,6 +17,7 @@ from scenthound.worker.crawl import Crawl
 
 LIVE_INTERVAL, METRICS_INTERVAL, LOG_INTERVAL = 0.25, 1.0, 10.0
 RATE_WINDOW = 20.0
+ECHO_ROOM = 8
 
 
 @dataclass(frozen=True)
@@ -96,10 +98,9 @@ def _log(reading: Reading) -> None:
 
 @contextmanager
 def _live() -> Iterator[Callable[[Reading], None]]:
-    from rich.console import Console
+    from rich.console import Console, Group
     from rich.live import Live
     from rich.progress_bar import ProgressBar
-    from rich.table import Table
     from rich.text import Text
 
     with Live(
@@ -107,10 +108,9 @@ def _live() -> Iterator[Callable[[Reading], None]]:
     ) as live:
 
         def show(reading: Reading) -> None:
-            bar = ProgressBar(total=max(1, reading.goal), completed=reading.status.progress.spent)
-            rows = Table.grid(expand=True)
-            rows.add_row(bar)
-            rows.add_row(Text(reading.words()))
-            live.update(rows, refresh=True)
+            # The terminal echoes ^C after the last line. If that wrapped, a line would be left behind.
+            width = max(1, live.console.width - ECHO_ROOM)
+            bar = ProgressBar(max(1, reading.goal), reading.status.progress.spent, width)
+            live.update(Group(Text(reading.words()), bar), refresh=True)
 
         yield show

@@ -10,11 +10,9 @@ from scenthound.worker.backoff import still_asked_to_wait
 from scenthound.worker.control import BY_USER
 from scenthound.worker.crawl import Crawl
 from scenthound.worker.drafting import Draft
+from scenthound.worker.narrowing import SCREENING
 from scenthound.worker.plan import Plan
 from scenthound.worker.scoring import POPULARITY, Scorer
-
-#: Links that these options ruled out may be wanted after a change.
-SCREENING = {"max_depth", "scope", "allow", "deny"}
 
 
 def prime(crawl: Crawl, frontier: Frontier, plan: Plan, folder_id: str, wanted: Draft) -> None:

@@ -13,6 +13,7 @@ from scenthound.outcomes import EXPANDED, FAILURES, PAGES, Outcome
 from scenthound.records import Kind, Link, Record
 from scenthound.store.catalogue import Catalogue
 from scenthound.worker.crawl import Crawl
+from scenthound.worker.narrowing import RULED_OUT
 from scenthound.worker.plan import add_seed_page, add_seed_redirect
 from scenthound.worker.ranking import MODEL, LogReader
 from scenthound.worker.scoring import Scorer
@@ -76,7 +77,10 @@ def _replay(catalogue: Catalogue, frontier: Frontier, scorer: Scorer, anew: bool
         while reader.read():
             pass
     queued: dict[int, Entry] = {}
+    ruled_out = []
     for record in _pages(catalogue):
+        if record.outcome in RULED_OUT:
+            ruled_out.append(record.key)
         entry = queued.get(record.key)
         own = Rating(entry.score, entry.state) if entry else ordering.rate_seed(max(1, scorer.seeds))
         links, entries = _rate(record, own, scorer, anew)
@@ -84,6 +88,8 @@ def _replay(catalogue: Catalogue, frontier: Frontier, scorer: Scorer, anew: bool
             _merge(queued.setdefault(entry.key, entry), entry, ordering.merge)
         if reader and (note := scorer.note(record, links)):
             reader.ranker.observe(msgspec.msgpack.decode(note))
+    for key in queued.keys() & ruled_out:
+        queued[key].again = True
     remaining = iter(queued.values())
     while chunk := list(islice(remaining, CHUNK)):
         frontier.add(chunk)
@@ -119,7 +125,7 @@ def _rate(record: Record, own: Rating, scorer: Scorer, anew: bool) -> tuple[list
             scorer.topic.compare(record)
             record.relevance = scorer.ordering.judge(record)
     for link in record.links:
-        if link.skipped in (Outcome.TOO_DEEP, Outcome.OUT_OF_SCOPE):
+        if link.skipped in RULED_OUT:
             link.skipped = None
     scorer.screen(record)
     return scorer.rate(record, own)

@@ -21,6 +21,7 @@ from scenthound.worker.crawl import Crawl
 from scenthound.worker.fetch import Fetch
 from scenthound.worker.identity import new_id
 from scenthound.worker.mode import modes_for
+from scenthound.worker.narrowing import Narrowing
 from scenthound.worker.persistence import persistent
 from scenthound.worker.plan import Plan, add_seed_page, read_plan
 from scenthound.worker.pump import Pump
@@ -49,6 +50,8 @@ class Worker:
         self.guard = Guard(set(plan.address_classes), self.options.allow_private)
         self.requests = Requests(crawl, Client(self.options, self.guard))
         self.robots = Robots(self)
+        self.narrowing = Narrowing(self.options, self.scorer.scope)
+        self.narrowing.follow(plan)
         self.finished: set[int] = set()
         #: `Frontier.claim` and `Frontier.tally`, with many pages' questions in one round trip.
         self.claim = Batcher[tuple[int, bytes], bytes](lambda claims: self.call(self.frontier.claim, claims))
@@ -75,6 +78,7 @@ class Worker:
 
     def follow(self, plan: Plan) -> None:
         self.scorer.follow(plan)
+        self.narrowing.follow(plan)
         self.seeds = plan.seeds
         self.guard.classes.update(plan.address_classes)
 
@@ -86,6 +90,8 @@ class Worker:
         if time.monotonic() - fetch.leased_at > self.options.lease_time:
             # This process was frozen, and another worker may have the URL by now.
             fetch.requeue()
+        elif refusal := self.narrowing.refusal(lease.entry):
+            fetch.finish(refusal)
         elif cap is not None and lease.host_pages > cap and not lease.entry.free:
             fetch.requeue(block=f"reached --max-per-host {cap}")
         else:
