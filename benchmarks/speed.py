@@ -14,6 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.replay import referee
+from benchmarks.tables import print_table
 from tests.support.commands import SCENTHOUND
 from tests.support.servers import RedisServer, Site, html
 
@@ -31,8 +33,7 @@ HEADINGS = ["Pages a second", "CPU, ms a page", "CPU busy", "Peak memory, MB", "
 def trial(replay, command, *options):
     with tempfile.NamedTemporaryFile("r") as peak:
         weighed = shlex.join([sys.executable, "-c", WEIGH, peak.name, *map(str, command)])
-        referee = [sys.executable, replay / "referee.py", "speed", weighed, *options]
-        words = subprocess.check_output(list(map(str, referee)), text=True).split()
+        words = referee(replay, "speed", weighed, *options).split()
         return dict(zip(words[::2], map(float, words[1::2]), strict=True)) | {"peak": int(peak.read()) / 1024}
 
 
@@ -41,15 +42,6 @@ def cells(result):
     busy = min(1.0, rate * cpu / 1000)
     counts = (f"{result[name]:.0f}" for name in ("peak", "missed", "repeated"))
     return [f"{rate:.0f}", f"{cpu:.2f}", f"{busy:.0%}", *counts]
-
-
-def row(*words):
-    print(f"| {' | '.join(words)} |", flush=True)
-
-
-def head(*headings):
-    row(*headings)
-    row("---", *["--:"] * (len(headings) - 1))
 
 
 def on_redis(replay, command, *options):
@@ -62,24 +54,28 @@ def on_redis(replay, command, *options):
 
 
 def peers(replay):
-    head("Crawler", "Times the baseline", *HEADINGS)
+    yield "Crawler", "Times the baseline", *HEADINGS
     baseline = trial(
         replay,
         [sys.executable, replay / "baseline.py", "{seeds}", "{topic}", "{budget}", "{out}", "best-first"],
     )
-    row("Baseline", "1.0", *cells(baseline))
+    yield ("Baseline", "1.0", *cells(baseline))
     for name, run in (("SQLite", trial), ("Redis", on_redis)):
         result = run(replay, CRAWL)
-        row(f"Scenthound on {name}", f"{result['pages_per_s'] / baseline['pages_per_s']:.1f}", *cells(result))
+        yield (
+            f"Scenthound on {name}",
+            f"{result['pages_per_s'] / baseline['pages_per_s']:.1f}",
+            *cells(result),
+        )
 
 
 def growth(replay):
     # The copies repeat each page's text on other hosts.
     command = [*CRAWL, "--without", "copies"]
-    head("Web", *HEADINGS)
-    row("4,600 pages on 50 hosts", *cells(trial(replay, command)))
-    row("46,000 pages on 500 hosts", *cells(trial(replay, command, "--copies", 10)))
-    row("The same, 0.2 s latency", *cells(trial(replay, command, "--copies", 10, "--latency", 0.2)))
+    yield "Web", *HEADINGS
+    yield ("4,600 pages on 50 hosts", *cells(trial(replay, command)))
+    yield ("46,000 pages on 500 hosts", *cells(trial(replay, command, "--copies", 10)))
+    yield ("The same, 0.2 s latency", *cells(trial(replay, command, "--copies", 10, "--latency", 0.2)))
 
 
 def start(_):
@@ -97,12 +93,12 @@ def start(_):
         subprocess.run([*SCENTHOUND, *words], check=True, capture_output=True)
         return time.monotonic() - began
 
-    head("From the command's start", "Seconds, median of 7")
+    yield "From the command's start", "Seconds, median of 7"
     for name, measure in (
         ("The first request", first_request),
         ("`crawl --help`", lambda: answer("crawl", "--help")),
     ):
-        row(name, f"{statistics.median(measure() for _ in range(7)):.2f}")
+        yield (name, f"{statistics.median(measure() for _ in range(7)):.2f}")
 
 
 PARTS = {part.__name__: part for part in (peers, growth, start)}
@@ -114,8 +110,8 @@ def main():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     arguments = parser.parse_args()
     for name in arguments.only:
-        PARTS[name](arguments.replay.resolve())
-        print()
+        rows = PARTS[name](arguments.replay.resolve())
+        print_table(next(rows), rows)
 
 
 if __name__ == "__main__":

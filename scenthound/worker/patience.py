@@ -13,6 +13,8 @@ LARGE_BUDGET = 20_000
 #: A URL is worth its cost now if it is among the best that this share of the remaining budget would buy.
 SHORTLIST = 0.1
 LONGEST_SHORTLIST = 1000
+#: With no new URL for this long, a queue within this share of the remaining budget will be fetched whole.
+CALM_SECONDS, FITTING_SHARE = 3.0, 0.75
 
 
 class Patience:
@@ -27,6 +29,7 @@ class Patience:
         self.since, self.spent_then = clock(), -FIRST_IN_FLIGHT
         self.concession = 0  # the pages last given to other hosts
         self.concede_until = 0
+        self.most_known, self.grew_at = 0, clock()
         self.answer: tuple[float, int, float | None] = (-math.inf, 0, None)
 
     def in_flight(self, progress: Progress) -> int:
@@ -44,12 +47,22 @@ class Patience:
         rank = max(FIRST_IN_FLIGHT, int((progress.budget - progress.spent) * SHORTLIST))
         if not self.options.patience or rank > LONGEST_SHORTLIST or self._has_run_out(progress):
             return None
+        if self._all_will_fit(progress):
+            return None
         # A long shortlist takes long to find, and changes slowly.
         asked_at, spent, floor = self.answer
         if abs(progress.spent - spent) >= rank // 100 or self.clock() - asked_at > 0.25:
             floor = self.frontier.priority_at(rank, self.options.patience)
             self.answer = (self.clock(), progress.spent, floor)
         return floor
+
+    def _all_will_fit(self, progress: Progress) -> bool:
+        """Then waiting saves no budget, and only starves the other hosts."""
+        known = progress.spent + progress.queued
+        if known > self.most_known:
+            self.most_known, self.grew_at = known, self.clock()
+        calm = self.clock() - self.grew_at >= CALM_SECONDS + self.options.delay
+        return calm and 0 < progress.queued <= FITTING_SHARE * (progress.budget - progress.spent)
 
     def _has_run_out(self, progress: Progress) -> bool:
         """When slow hosts hold up the crawl, the others get some pages, and twice as many the next time."""

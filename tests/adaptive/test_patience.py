@@ -55,3 +55,16 @@ def test_requests_in_flight_grow_only_under_a_large_budget(frontier):
     assert patience.in_flight(Progress(budget=200, spent=100, workers=1)) == 9
     assert patience.in_flight(Progress(budget=200, spent=100, workers=4)) == 2
     assert patience.in_flight(Progress(budget=10**7, spent=300, workers=1)) == 256
+
+
+def test_nothing_waits_once_the_queue_has_stopped_growing_and_fits_the_budget(frontier):
+    now = 0
+    patience = Patience(frontier, Options(delay=0), lambda: now)
+
+    def waits(at, queued, budget=100):
+        nonlocal now
+        now = at
+        return patience.floor(Progress(budget=budget, queued=queued)) is not None
+
+    assert [waits(0, 40), waits(2, 40), waits(4, 40), waits(5, 41), waits(9, 41)] == [1, 1, 0, 1, 0]
+    assert waits(10, 41, budget=50)

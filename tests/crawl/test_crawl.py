@@ -227,3 +227,13 @@ def test_the_demo_does_far_better_than_chance_and_can_be_run_again(tmp_path):
     scenthound("demo", cwd=tmp_path)
     scenthound("demo", cwd=tmp_path)
     assert len(exported(tmp_path / "demo-crawl", "--corpus")) >= 25
+
+
+def test_a_slow_host_with_500_good_urls_starves_no_other(site, tmp_path):
+    others = [site({"/": html("Cars", f"car engine {prose(number)}")}) for number in range(3)]
+    good = [(f"/{prose(number, 1)}", "honey bees") for number in range(500)]
+    home = html("Honey bees", "honey bees", [*good, *((other.url(), "cars") for other in others)])
+    slow = site({"/": home, "*": lambda asked: Reply(html("Bees", f"honey {prose(asked.path)}"), delay=0.5)})
+    with started("crawl", slow.url(), "--topic", "honey bees", "--delay", 0, "--out", tmp_path):
+        wait_until(lambda: all(other.requested() for other in others))
+    assert len(slow.requested()) < 100
