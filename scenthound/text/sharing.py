@@ -24,6 +24,14 @@ class _Total(msgspec.Struct, array_like=True):
     receipts: list[bytes] = []  # of the latest merges: shows whether a write with no reply went through
 
 
+class _Heading(msgspec.Struct, array_like=True):
+    """A `_Total` with its counts left unread."""
+
+    pages: int
+    counts: msgspec.Raw
+    receipts: list[bytes]
+
+
 _encode = msgspec.msgpack.encode
 _decode = msgspec.msgpack.Decoder(_Total).decode
 
@@ -38,7 +46,7 @@ class SharedFrequencies:
         self._merged = _encode(_Total())  # the part of `frequencies` that the shared value already has
         self._unmerged = 0
         self._meanwhile: list[Collection[str]] | None = None  # pages added during a merge
-        self._unconfirmed: tuple[bytes, bytes] | None = None  # a receipt, and `_merged` if it is found
+        self._unconfirmed: tuple[bytes, _Total] | None = None  # a receipt, and what is merged if it is found
 
     def add(self, terms: Collection[str]) -> None:
         with self._lock:
@@ -78,19 +86,20 @@ class SharedFrequencies:
         if shared is None:
             total, version, news = _Total(own.pages, own.counts), 0, own.pages
         else:
-            total, version = _decode(shared.data), shared.version
-            if self._unconfirmed and self._unconfirmed[0] in total.receipts:
-                self._merged = self._unconfirmed[1]
+            heading, version = msgspec.msgpack.decode(shared.data, type=_Heading), shared.version
+            if self._unconfirmed and self._unconfirmed[0] in heading.receipts:
+                self._merged = _encode(self._unconfirmed[1])
             if shared.data == self._merged:  # nobody else has written
-                total.counts, total.pages, news = own.counts, own.pages, own.pages - total.pages
+                total, news = _Total(own.pages, own.counts, heading.receipts), own.pages - heading.pages
             else:
+                total = _decode(shared.data)
                 news = _add_difference(total, own, _decode(self._merged))
         if news:
             if len(total.counts) > MAX_TERMS:
                 commonest = sorted(total.counts.items(), key=itemgetter(1), reverse=True)
                 total.counts = dict(commonest[: MAX_TERMS * 3 // 4])
             total.receipts = [*total.receipts[1 - _RECEIPTS :], os.urandom(8)]
-            self._unconfirmed = total.receipts[-1], _encode(own)
+            self._unconfirmed = total.receipts[-1], own
         data = _encode(total)
         if news and frontier.write(NAME, data, expect=version) is None:
             return None

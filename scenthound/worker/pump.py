@@ -84,6 +84,7 @@ class Pump:
             while self.failure is None and (self.held or not self.stopping):
                 self.woken.clear()
                 ended, self.ended = self.ended, []
+                self._encode(ended)
                 result = await worker.call(self._round, ended, list(self.held.difference(ended)))
                 self.held.difference_update(ended)
                 self._take(result)
@@ -104,6 +105,13 @@ class Pump:
             await asyncio.get_running_loop().run_in_executor(worker.thread, self._leave)
             await worker.requests.client.close()
             wake_engine()
+
+    def _encode(self, ended: list[Fetch]) -> None:
+        """This only fills buffers. On the frontier's thread, each step would queue for the interpreter."""
+        assert self.writer is not None
+        for fetch in ended:
+            if not fetch.requeued:
+                self.writer.append(fetch.record, fetch.exchange)
 
     async def _rest(self, rest: float, due: float | None) -> None:
         # Alone, a worker knows when there can be news. With others, it has to ask.
@@ -190,10 +198,7 @@ class Pump:
         if not ended:
             return []
         assert self.writer is not None
-        finished = [fetch for fetch in ended if not fetch.requeued]
-        for fetch in finished:
-            self.writer.append(fetch.record, fetch.exchange)
-        if finished:
+        if not all(fetch.requeued for fetch in ended):
             self.writer.sync()
         settlements = [fetch.settlement() for fetch in ended]
         accepted = self.worker.frontier.settle(settlements, self.worker.scorer.ordering.merge)
