@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from operator import itemgetter
 from pathlib import Path
 
 from benchmarks.replay import referee
@@ -54,19 +55,19 @@ def on_redis(replay, command, *options):
 
 
 def peers(replay):
-    yield "Crawler", "Times the baseline", *HEADINGS
-    baseline = trial(
-        replay,
-        [sys.executable, replay / "baseline.py", "{seeds}", "{topic}", "{budget}", "{out}", "best-first"],
-    )
-    yield ("Baseline", "1.0", *cells(baseline))
-    for name, run in (("SQLite", trial), ("Redis", on_redis)):
-        result = run(replay, CRAWL)
-        yield (
-            f"Scenthound on {name}",
-            f"{result['pages_per_s'] / baseline['pages_per_s']:.1f}",
-            *cells(result),
-        )
+    yield "Crawler", "Times the baseline", "Range", *HEADINGS
+    ways = {"SQLite": trial, "Redis": on_redis}
+    # Short runs catch more of a shared machine's swings, so they run thrice, around the long one.
+    runs = {name: [way(replay, CRAWL)] for name, way in ways.items()}
+    words = ["{seeds}", "{topic}", "{budget}", "{out}", "best-first"]
+    baseline = trial(replay, [sys.executable, replay / "baseline.py", *words])
+    yield "Baseline", "1.0", "", *cells(baseline)
+    for name in [*ways] * 2:
+        runs[name].append(ways[name](replay, CRAWL))
+    for name, results in runs.items():
+        results.sort(key=itemgetter("pages_per_s"))
+        low, median, high = (f"{result['pages_per_s'] / baseline['pages_per_s']:.1f}" for result in results)
+        yield f"Scenthound on {name}", median, f"{low} to {high}", *cells(results[1])
 
 
 def growth(replay):

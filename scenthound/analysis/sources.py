@@ -42,7 +42,9 @@ def read_sources(frontier: Frontier, sources: Sequence[int]) -> list[dict[str, i
 
 class _Source:
     def __init__(self, terms: Mapping[str, int]) -> None:
-        self.hashes, self.counts = _arrays(terms)
+        hashes, counts = _arrays(terms)
+        order = hashes.argsort()
+        self.hashes, self.counts = hashes[order], counts[order]
         self.vector = np.zeros(0)  # of unit length
         self.weighed_at = 0
 
@@ -91,7 +93,4 @@ class Sources:
 
 
 def _arrays(terms: Mapping[str, int]) -> tuple[Numbers, Numbers]:
-    """The terms' hashes in rising order, and their counts."""
-    hashes = hashes_of(terms.keys())
-    order = hashes.argsort()
-    return hashes[order], np.fromiter(terms.values(), np.int64, len(terms))[order]
+    return hashes_of(terms), np.fromiter(terms.values(), np.int64, len(terms))

@@ -59,6 +59,7 @@ def run_worker(
     started = process.crawl(crawler, crawl=crawl, dismissed=dismissed)
     _tune_process()
     process.start()
+    gc.freeze()  # else leaving the interpreter would search all that the worker knew for cycles
     if started.cancelled():  # type: ignore[attr-defined]
         return True
     if error := started.exception():  # type: ignore[attr-defined]

@@ -11,6 +11,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from scenthound.text.frequency_table import HashedCounts, Numbers, hashes_of
+
 Terms = str | tuple[str, ...]  # most chunks give one term, or none: ""
 
 _SLOT_BITS, _PLACE_BITS = 19, 20
@@ -32,8 +34,8 @@ class ChunkTable:
         self._terms = np.empty(2**_SLOT_BITS, object)
         self._lock = threading.Lock()
 
-    def count(self, data: bytes, language: str, analyse: Callable[[bytes], Terms]) -> dict[Terms, int]:
-        """How often the chunks between spaces give each result of `analyse`, in order of first occurrence."""
+    def count(self, data: bytes, language: str, analyse: Callable[[bytes], Terms]) -> HashedCounts:
+        """How often each term occurs, where `analyse` gives those of a chunk between spaces."""
         data = b" %b%b" % (data, b" " * _KNOWN_LENGTH)
         inside = np.frombuffer(data, np.uint8) != 32
         edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
@@ -52,9 +54,7 @@ class ChunkTable:
                 analyse(data[a:b]) for a, b in zip(starts[new].tolist(), ends[new].tolist(), strict=True)
             ]
             found = np.fromiter(results, object, len(results))
-            terms[new] = np.array([hash(result) if result else 0 for result in results], np.int64).view(
-                np.uint64
-            )
+            terms[new] = np.fromiter(map(_hash, results), np.int64, len(results)).view(np.uint64)
 
             firsts, counts = _runs(terms)
             distinct = self._terms[slots[firsts]]
@@ -69,7 +69,28 @@ class ChunkTable:
                 taken = slots[keepers]
                 self._hashes[taken, 0], self._hashes[taken, 1] = chunks[keepers], terms[keepers]
                 self._terms[taken] = found[keep]
-        return dict(zip(distinct.tolist(), counts.tolist(), strict=True))
+        return _spread(distinct, terms[firsts].view(np.int64), counts)
+
+
+def _hash(terms: Terms) -> int:
+    """0 for no term, odd for one (as in `hashes_of`), and even for several."""
+    if not terms:
+        return 0
+    return hash(terms) | 1 if type(terms) is str else hash(terms) & ~3 | 2
+
+
+def _spread(distinct: NDArray[np.object_], hashes: Numbers, counts: NDArray[np.intp]) -> HashedCounts:
+    """Chunks with several terms add to the counts of each."""
+    single = (hashes & 1).astype(bool)
+    result = HashedCounts(zip(distinct[single].tolist(), counts[single].tolist(), strict=True))
+    more = []
+    for several, times in zip(distinct[~single].tolist(), counts[~single].tolist(), strict=True):
+        for term in several:
+            if term not in result:
+                more.append(term)
+            result[term] = result.get(term, 0) + times
+    result.hashes = np.concatenate([hashes[single], hashes_of(more)])
+    return result
 
 
 def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:

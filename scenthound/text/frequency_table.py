@@ -14,8 +14,16 @@ _FEWEST_SLOTS = 2**12
 _SLOTS_A_TERM = 4  # sparse, since a page's slowest term sets the number of steps for all
 
 
+class HashedCounts(dict[str, int]):
+    """Term counts whose hashes were a by-product of counting."""
+
+    hashes: Numbers
+
+
 def hashes_of(terms: Collection[str]) -> Numbers:
     """Never 0. They hold within this process only."""
+    if isinstance(terms, HashedCounts) and len(terms.hashes) == len(terms):
+        return terms.hashes
     return np.fromiter(map(hash, terms), np.int64, len(terms)) | 1
 
 

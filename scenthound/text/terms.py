@@ -45,13 +45,21 @@ _Terms = str | tuple[str, ...]  # most chunks give one term, or none: ""
 
 def count_terms(text: str, language: str = "") -> dict[str, int]:
     """How often each term occurs. Without a language, it is detected."""
-    counts = _count(text, language)
+    if len(text) >= FEWEST_FOR_ARRAYS:
+        from scenthound.text import counting
+
+        if len(data := _cut(text)) <= counting.MOST_BYTES:
+            vocabulary = _vocabulary(language or detect_language(text))
+            # Long chunks stay out of the table, and in Cyrillic or Greek most words are long.
+            analyse = vocabulary.analyse if len(data) < 1.1 * len(text) else vocabulary.__getitem__
+            return counting.TABLE.count(data, vocabulary.language, analyse)
+    counts = Counter(_look_up(text, language))
     if tuple in set(map(type, counts)):
         for several in [key for key in counts if type(key) is tuple]:
             times = counts.pop(several)
             for term in several:
                 counts[term] = counts.get(term, 0) + times
-    return counts  # type: ignore[return-value]
+    return dict(counts)  # type: ignore[arg-type]
 
 
 def terms_of(text: str, language: str = "") -> list[str]:
@@ -77,18 +85,6 @@ def surface_words(text: str, language: str = "") -> dict[str, str]:
         for pair in _analyse(chunk, latin):
             spellings[pair] += count
     return {term: word for (term, word), _ in reversed(spellings.most_common())}
-
-
-def _count(text: str, language: str) -> dict[_Terms, int]:
-    if len(text) >= FEWEST_FOR_ARRAYS:
-        from scenthound.text import counting
-
-        if len(data := _cut(text)) <= counting.MOST_BYTES:
-            vocabulary = _vocabulary(language or detect_language(text))
-            # Long chunks stay out of the table, and in Cyrillic or Greek most words are long.
-            analyse = vocabulary.analyse if len(data) < 1.1 * len(text) else vocabulary.__getitem__
-            return counting.TABLE.count(data, vocabulary.language, analyse)
-    return dict(Counter(_look_up(text, language)))
 
 
 def _cut(text: str) -> bytes:

@@ -17,6 +17,8 @@ def test_a_long_text_is_counted_as_a_short_one_is(some, language):
     text = " ".join(some) + " " * FEWEST_FOR_ARRAYS
     for _ in ("unknown words", "known words"):
         assert list(count_terms(text, language).items()) == list(count_terms(text.strip(), language).items())
+        counts = count_terms(text, language)
+        assert hashes_of(counts).tolist() == hashes_of(list(counts)).tolist()
 
 
 def test_words_that_share_a_slot_are_told_apart(monkeypatch):
