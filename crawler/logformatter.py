@@ -1,12 +1,20 @@
-"""Quieter logging of pages that a pipeline fails on."""
+"""Say less about a page that fails, and prepare no message that nobody will read."""
 
 import logging
 from typing import Any
 
 from scrapy import logformatter
 
+logger = logging.getLogger("scrapy")
+
 
 class LogFormatter(logformatter.LogFormatter):
     def item_error(self, *arguments: Any, **keywords: Any) -> logformatter.LogFormatterResult:
         """The page is tried again, then set aside with one line. LOG_LEVEL=INFO shows the traceback."""
         return super().item_error(*arguments, **keywords) | {"level": logging.INFO}
+
+    def crawled(self, *arguments: Any, **keywords: Any) -> Any:
+        return super().crawled(*arguments, **keywords) if logger.isEnabledFor(logging.DEBUG) else None
+
+    def scraped(self, *arguments: Any, **keywords: Any) -> Any:
+        return super().scraped(*arguments, **keywords) if logger.isEnabledFor(logging.DEBUG) else None

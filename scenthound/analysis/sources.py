@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from scenthound.frontier.contract import Frontier
 from scenthound.records import Record
-from scenthound.text.frequency_table import GrowingFrequencies, Numbers, hashes_of
+from scenthound.text.frequency_table import GrowingFrequencies, Numbers, hashes_of, numbers_of
 
 #: A source is represented by this many of its commonest terms at most.
 SOURCE_TERMS = 2000
@@ -42,7 +42,7 @@ def read_sources(frontier: Frontier, sources: Sequence[int]) -> list[dict[str, i
 
 class _Source:
     def __init__(self, terms: Mapping[str, int]) -> None:
-        hashes, counts = _arrays(terms)
+        hashes, counts = hashes_of(terms), numbers_of(terms)
         order = hashes.argsort()
         self.hashes, self.counts = hashes[order], counts[order]
         self.vector = np.zeros(0)  # of unit length
@@ -79,7 +79,7 @@ class Sources:
             return None
         if pages > source.weighed_at * GROWTH:
             source.vector, source.weighed_at = self._unit(source.hashes, source.counts, pages), pages
-        hashes, counts = _arrays(terms)
+        hashes, counts = hashes_of(terms), numbers_of(terms)
         places = source.hashes.searchsorted(hashes)
         in_source = source.vector.take(places, mode="clip") * (
             source.hashes.take(places, mode="clip") == hashes
@@ -90,7 +90,3 @@ class Sources:
         """Menczer's weights, `f · (1 + ln(N / n))`, scaled to length 1."""
         weights = counts * (1 + np.log(pages / np.maximum(self._frequencies.counts.of(hashes), 1)))
         return np.asarray(weights / (weights @ weights) ** 0.5, dtype=np.float64)
-
-
-def _arrays(terms: Mapping[str, int]) -> tuple[Numbers, Numbers]:
-    return hashes_of(terms), np.fromiter(terms.values(), np.int64, len(terms))

@@ -90,6 +90,7 @@ def _spread(distinct: NDArray[np.object_], hashes: Numbers, counts: NDArray[np.i
                 more.append(term)
             result[term] = result.get(term, 0) + times
     result.hashes = np.concatenate([hashes[single], hashes_of(more)])
+    result.numbers = counts if single.all() else np.fromiter(result.values(), np.int64, len(result))
     return result
 
 

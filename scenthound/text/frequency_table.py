@@ -15,9 +15,10 @@ _SLOTS_A_TERM = 4  # sparse, since a page's slowest term sets the number of step
 
 
 class HashedCounts(dict[str, int]):
-    """Term counts whose hashes were a by-product of counting."""
+    """Term counts with the arrays that were a by-product of counting, in the same order."""
 
     hashes: Numbers
+    numbers: Numbers
 
 
 def hashes_of(terms: Collection[str]) -> Numbers:
@@ -25,6 +26,12 @@ def hashes_of(terms: Collection[str]) -> Numbers:
     if isinstance(terms, HashedCounts) and len(terms.hashes) == len(terms):
         return terms.hashes
     return np.fromiter(map(hash, terms), np.int64, len(terms)) | 1
+
+
+def numbers_of(terms: Mapping[str, int]) -> Numbers:
+    if isinstance(terms, HashedCounts) and len(terms.numbers) == len(terms):
+        return terms.numbers
+    return np.fromiter(terms.values(), np.int64, len(terms))
 
 
 class _Slots:
@@ -63,7 +70,7 @@ class _Slots:
         before = self.cells[places + 1]
         new = np.flatnonzero(before == 0)
         if len(new):
-            self.terms[places[new] >> 1] = np.fromiter(terms, object, len(terms))[new]
+            self.terms[places[new] >> 1] = list(map(list(terms).__getitem__, new.tolist()))
             self.used += len(new)
         self.cells[places + 1] = before + amounts
 
@@ -116,7 +123,7 @@ class FrequencyTable(Mapping[str, int]):
     @staticmethod
     def _filled(counts: Mapping[str, int], room: int) -> _Slots:
         slots = _Slots(room)
-        slots.add(counts.keys(), np.fromiter(counts.values(), np.int64, len(counts)))
+        slots.add(counts.keys(), numbers_of(counts))
         return slots
 
 

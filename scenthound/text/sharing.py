@@ -15,6 +15,8 @@ NAME = "frequencies"
 MAX_TERMS = 200_000
 #: A merge costs as much as the vocabulary, so batches grow with the crawl until that is bounded.
 BATCH_SHARE, MIN_BATCH, MAX_BATCH = 0.2, 16, 5_000
+#: With no other worker to inform, merging only provides against a crash.
+LONE_SHARE = 0.6
 _RECEIPTS = 64
 
 
@@ -55,9 +57,10 @@ class SharedFrequencies:
             if self._meanwhile is not None:
                 self._meanwhile.append(terms)
 
-    def merge(self, frontier: Frontier, final: bool = False) -> None:
+    def merge(self, frontier: Frontier, final: bool = False, alone: bool = False) -> None:
         """Exchange counts with the other workers if a batch is due. Safe to repeat after an error."""
-        batch = 1 if final else min(MAX_BATCH, max(MIN_BATCH, self.frequencies.pages * BATCH_SHARE))
+        share = LONE_SHARE if alone else BATCH_SHARE
+        batch = 1 if final else min(MAX_BATCH, max(MIN_BATCH, self.frequencies.pages * share))
         if self._joined and self._unmerged < batch:
             return
         with self._lock:

@@ -106,8 +106,15 @@ class _Vocabulary(dict[bytes, _Terms]):
 
     def __init__(self, language: str) -> None:
         self.language = language
+        self._stop_words, self._stem = stop_words(language), _stemmer(language)
 
     def analyse(self, chunk: bytes) -> _Terms:
+        if self._stem and chunk.isalpha() and 1 < len(chunk) <= MAX_WORD:  # most words, the short way
+            word = chunk.decode()
+            if word in self._stop_words:
+                return ""
+            if (stem := self._stem(word)) and stem.isascii():
+                return stem
         if chunk.isalnum():
             return _term(chunk.decode(), self.language)
         found = [term for term, _ in _analyse(chunk, self.language)]

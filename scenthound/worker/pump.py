@@ -147,7 +147,7 @@ class Pump:
         for origin, copy in result.robots.items():
             worker.robots.remember(origin, copy)
         for fetch in result.settled:
-            worker.settled(fetch)
+            worker.known.learn(fetch)
         fetches = [Fetch.of(lease, worker.crawl.run, worker.crawl.now()) for lease in result.leases]
         admitted = self.quarantine.admits(result.leases, self.held)
         self.held.update(fetches)
@@ -185,10 +185,11 @@ class Pump:
         result.settled = self._settle(ended)
         if time.monotonic() >= self.next_heartbeat:
             self._heartbeat(held)
-        worker.scorer.shared_frequencies.merge(worker.frontier)
-        result.model = self.ranking.step()
+        worker.scorer.shared_frequencies.merge(worker.frontier, alone=self.progress.workers == 1)
+        result.model = self.ranking.step(urgently=worker.options.strict_order)
         if self.in_doubt:
             self.in_doubt = False
+            worker.known.forget()
             self.recent.redo(worker.frontier, worker.scorer.ordering.merge)
         if not self.stopping:
             self._lease(result, held)
@@ -218,9 +219,8 @@ class Pump:
     def _lease(self, result: Round, held: list[Fetch]) -> None:
         worker = self.worker
         frontier, options = worker.frontier, worker.options
-        capacity = min(filter(None, (options.max_queue, worker.scorer.ordering.capacity)), default=None)
-        if capacity is not None and self.progress.queued > capacity:
-            frontier.trim(capacity)
+        if worker.capacity is not None and self.progress.queued > worker.capacity:
+            frontier.trim(worker.capacity)
         wanted = 0 if self.ranking.behind else max(0, self.patience.in_flight(self.progress) - len(held))
         limit = self.quarantine.limit(wanted, held)
         floors = [mode.floor() for mode in worker.modes]

@@ -17,6 +17,8 @@ LONGEST_WAIT = 3.0
 NOTES_A_STEP = 1000
 #: A checkpoint costs as much as the crawl is large, so they are spaced in proportion to that.
 FEWEST_NOTES_A_CHECKPOINT, CHECKPOINT_GROWTH = 2000, 0.25
+#: Under a large budget, a few pages on older scores cost nothing, and fewer steps save CPU.
+LEISURELY_STEP = 0.25
 
 
 class Checkpoint(msgspec.Struct, array_like=True):
@@ -95,12 +97,16 @@ class Ranking:
         self.behind = False
         budget = ordering.setting.options.max_pages
         self.lead = max(LEAST_LEAD, int(budget * LEAD)) if budget < LARGE_BUDGET else None
+        self.next_step = 0.0
         self.given_up_at: int | None = None
 
-    def step(self) -> Any:
+    def step(self, urgently: bool = False) -> Any:
         """Do the ranker's work if this worker has the role. Return the model, if there is a new one."""
         if not self.needed:
             return None
+        if self.lead is None and not (self.behind or urgently) and time.monotonic() < self.next_step:
+            return None
+        self.next_step = time.monotonic() + LEISURELY_STEP
         taking_over = self._bid()
         if self.reader is None:
             self._wait_for_ranker()
@@ -121,7 +127,7 @@ class Ranking:
         return model
 
     def leave(self) -> None:
-        self.step()
+        self.step(urgently=True)
         if self.reader is not None and not self.behind:
             self._share(self.reader.ranker.model(final=True))
 

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from scenthound.errors import ScenthoundError
-from scenthound.frontier.contract import FrontierLostError, Progress
+from scenthound.frontier.contract import FrontierLostError, Merge, Progress
 from scenthound.orderings.protocol import Rating
 from scenthound.outcomes import Outcome
-from scenthound.records import Kind, Link, Record
+from scenthound.records import Link, Record
 from scenthound.signals.spam import flags
 from scenthound.text.terms import count_page
 from scenthound.web.client import Client
@@ -20,6 +20,7 @@ from scenthound.worker.batching import Batcher
 from scenthound.worker.crawl import Crawl
 from scenthound.worker.fetch import Fetch
 from scenthound.worker.identity import new_id
+from scenthound.worker.known import Known
 from scenthound.worker.mode import modes_for
 from scenthound.worker.narrowing import Narrowing
 from scenthound.worker.persistence import persistent
@@ -30,8 +31,6 @@ from scenthound.worker.robots import Robots
 from scenthound.worker.scoring import Scorer
 
 Result = TypeVar("Result")
-
-FINISHED_IN_MEMORY = 500_000
 
 
 class Worker:
@@ -52,7 +51,9 @@ class Worker:
         self.robots = Robots(self)
         self.narrowing = Narrowing(self.options, self.scorer.scope)
         self.narrowing.follow(plan)
-        self.finished: set[int] = set()
+        ordering = self.scorer.ordering
+        self.capacity = min(filter(None, (self.options.max_queue, ordering.capacity)), default=None)
+        self.known = Known(queued_too=ordering.merge is Merge.KEEP and self.capacity is None)
         #: `Frontier.claim` and `Frontier.tally`, with many pages' questions in one round trip.
         self.claim = Batcher[tuple[int, bytes], bytes](lambda claims: self.call(self.frontier.claim, claims))
         self.tally = Batcher[tuple[int, int], int](lambda marks: self.call(self.frontier.tally, marks))
@@ -131,8 +132,7 @@ class Worker:
         queued: Sequence[Link] = ()
         if fetch.has_links:
             queued, entries = self.scorer.rate(record, Rating(entry.score, entry.state))
-            finished = self.finished
-            fetch.found += [entry for entry in entries if entry.key not in finished]
+            fetch.found += self.known.news_in(entries)
         elif record.outcome is Outcome.REDIRECT:
             queued = [link for link in record.links if link.skipped is None]
         fetch.note = self.scorer.note(record, queued) or fetch.note
@@ -142,10 +142,3 @@ class Worker:
         for mode in self.modes:
             mode.review(fetch)
         self.pump.commit(fetch)
-
-    def settled(self, fetch: Fetch) -> None:
-        """Links to what this worker has finished need not travel to the frontier."""
-        if len(self.finished) >= FINISHED_IN_MEMORY:
-            self.finished.clear()
-        if not fetch.requeued and fetch.record.kind is Kind.PAGE:
-            self.finished.add(fetch.record.key)
