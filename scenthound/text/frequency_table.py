@@ -11,6 +11,7 @@ from scenthound.text.tfidf import Frequencies
 Numbers = NDArray[np.int64]
 
 _FEWEST_SLOTS = 2**12
+_FEW = 24  # terms, for which a loop is quicker than another round of array operations
 _SLOTS_A_TERM = 4  # sparse, since a page's slowest term sets the number of steps for all
 
 
@@ -44,29 +45,35 @@ class _Slots:
         self.terms = np.empty(size, object)
         self.view = self.cells.data  # quicker than the array for single values
         self.used = 0
+        self.latest: tuple[Numbers, Numbers] | None = None  # a page is looked up right after it is added
 
     def find(self, hashes: Numbers, claim: bool) -> Numbers:
         """The cell of each hash, or the free one where it would go."""
         wrap, cells = 2 * self.mask, self.cells
         places = hashes & wrap
-        waiting: Any = slice(None)
-        numbers = np.arange(len(hashes))
-        while True:
+        waiting = np.flatnonzero(cells[places] != hashes)
+        while len(waiting) > _FEW:
             at, wanted = places[waiting], hashes[waiting]
-            found = cells[at]
             if claim:
-                free = found == 0
+                free = cells[at] == 0
                 cells[at[free]] = wanted[free]
-                taken = cells[at] != wanted
-            else:
-                taken = (found != wanted) & (found != 0)
-            waiting = numbers[waiting][taken]
-            if not len(waiting):
-                return places
+            found = cells[at]
+            waiting = waiting[(found != wanted) & (found != 0)]
             places[waiting] = (places[waiting] + 2) & wrap
+        view, ends = self.view, []
+        for place, one in zip(places[waiting].tolist(), hashes[waiting].tolist(), strict=True):
+            while view[place] not in (one, 0):
+                place = (place + 2) & wrap
+            if claim:
+                view[place] = one
+            ends.append(place)
+        places[waiting] = ends
+        return places
 
     def add(self, terms: Collection[str], amounts: Numbers | int) -> None:
-        places = self.find(hashes_of(terms), claim=True)
+        hashes = hashes_of(terms)
+        places = self.find(hashes, claim=True)
+        self.latest = hashes, places
         before = self.cells[places + 1]
         new = np.flatnonzero(before == 0)
         if len(new):
@@ -91,7 +98,9 @@ class FrequencyTable(Mapping[str, int]):
     def of(self, hashes: Numbers) -> Numbers:
         """The count for each hash; 0 if there is none."""
         slots = self._slots
-        return slots.cells[slots.find(hashes, claim=False) + 1]
+        latest = slots.latest
+        places = latest[1] if latest and latest[0] is hashes else slots.find(hashes, claim=False)
+        return slots.cells[places + 1]
 
     def get(self, term: str, default: Any = None) -> Any:
         slots, wanted = self._slots, hash(term) | 1
