@@ -74,8 +74,8 @@ def growth(replay):
     # The copies repeat each page's text on other hosts.
     command = [*CRAWL, "--without", "copies"]
     yield "Web", *HEADINGS
-    yield ("4,600 pages on 50 hosts", *cells(trial(replay, command)))
-    yield ("46,000 pages on 500 hosts", *cells(trial(replay, command, "--copies", 10)))
+    yield ("4,055 pages on 50 hosts", *cells(trial(replay, command)))
+    yield ("40,550 pages on 500 hosts", *cells(trial(replay, command, "--copies", 10)))
     yield ("The same, 0.2 s latency", *cells(trial(replay, command, "--copies", 10, "--latency", 0.2)))
 
 

@@ -13,7 +13,7 @@ _BELOW_ONE = 0.999999
 class Shark(Ordering):
     """A URL's state holds two values: its depth allowance, and as the fraction its inherited score."""
 
-    tunables: ClassVar = {"r": 0.5, "decay": 0.5, "anchor": 0.8, "depth": 3, "buffer": 100_000}
+    tunables: ClassVar = {"r": 0.5, "decay": 0.5, "anchor": 0.5, "depth": 3, "buffer": 100_000}
     ranges: ClassVar = {
         "r": (0, 1),
         "decay": (0, 1),
