@@ -31,7 +31,7 @@ _templates.filters["sentence"] = sentence
 _templates.globals["PAGE_SIZE"] = PAGE_SIZE
 
 
-def respond(request: web.Request, visit: Visit, page: Page) -> web.Response:
+def respond(request: web.Request, visit: Visit, page: Page, section: str = "") -> web.Response:
     headers = {"Cache-Control": "no-store"}
     if request.path.endswith(".json"):
         body = msgspec.json.encode(page.data | {"unindexed": visit.crawl.backlog})
@@ -40,7 +40,7 @@ def respond(request: web.Request, visit: Visit, page: Page) -> web.Response:
     shared: dict[str, Any] = {
         "visit": visit,
         "url": visit.url,
-        "section": name if name in ("search", "live") else "browse",
+        "section": section,
         "twin": f"{visit.base}/{name}.json?{request.rel_url.raw_query_string}".removesuffix("?"),
         "place": None,
         "known": None,

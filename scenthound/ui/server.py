@@ -1,11 +1,11 @@
-"""The interface's routes, and the checks that every request passes."""
+"""The web server: the checks that every request passes, and its way to a route."""
 
 import asyncio
 import os
 import re
 import signal
 import sqlite3
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from errno import EADDRINUSE
 from pathlib import Path
 
@@ -15,33 +15,12 @@ from aiohttp.typedefs import Handler
 from scenthound.contexts.subcrawls import Subcrawl
 from scenthound.contexts.topic import MORE
 from scenthound.errors import ScenthoundError, UsageError
-from scenthound.ui import browse, document, live, search
 from scenthound.ui.access import COOKIE, HEADERS, Access, is_same_origin
 from scenthound.ui.figures import PLOTS
 from scenthound.ui.rendering import respond
+from scenthound.ui.routes import CHANGES, PAGES, Change
 from scenthound.ui.served import ServedCrawl
 from scenthound.ui.visit import NotFoundError, Page, Visit
-
-View = Callable[[Visit], Awaitable[Page]]
-Change = Callable[[Visit], str | Awaitable[str]]  # returns where to go next
-
-#: Each also answers with ".json" after its name.
-PAGES: dict[str, View] = {
-    "index": browse.tree,
-    "category": browse.category,
-    "keyword": browse.keyword,
-    "context": browse.context,
-    "document": document.document,
-    "search": search.search,
-    "live": live.live,
-}
-CHANGES: dict[str, Change] = {
-    "keywords": browse.add_keywords,
-    "fetch": document.fetch,
-    "crawl-more": browse.crawl_more,
-    "pause": live.pause,
-    "resume": live.resume,
-}
 
 _PLOT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 _FOLLOW_EVERY = 2.0
@@ -117,7 +96,7 @@ class Interface:
         try:
             base, _, name = request.path.rpartition("/")
             values = await _form(request) if request.method == "POST" else request.query
-            visit = Visit(self._crawl_at(base), base, values)
+            visit = Visit(self._crawl_at(base), base, values, name.endswith(".json"))
             return await self._answer(request, visit, name or "index")
         except (ScenthoundError, OSError, sqlite3.OperationalError) as error:
             status = (
@@ -128,8 +107,8 @@ class Interface:
             )
 
     async def _answer(self, request: web.Request, visit: Visit, name: str) -> web.StreamResponse:
-        view, plot = PAGES.get(name.removesuffix(".json")), name.removesuffix(".svg")
-        if not (view or name in CHANGES or (plot in PLOTS and plot != name)):
+        route, plot = PAGES.get(name.removesuffix(".json")), name.removesuffix(".svg")
+        if not (route or name in CHANGES or (plot in PLOTS and plot != name)):
             raise NotFoundError("there is no such page")
         methods = ["POST"] if name in CHANGES else ["GET", "HEAD"]
         if request.method not in methods:
@@ -138,9 +117,9 @@ class Interface:
             subcrawl = self._subcrawl_at(visit.base)
             data = {"failure": subcrawl.failure if subcrawl else ""}
             return respond(request, visit, Page("starting.html", data, {"is_started": subcrawl is not None}))
-        if view:
+        if route:
             await visit.crawl.catch_up(0 if visit.crawl.backlog else 0.05)
-            return respond(request, visit, await view(visit))
+            return respond(request, visit, await route.view(visit), route.section)
         if name in CHANGES:
             return web.Response(status=303, headers={"Location": await _apply(CHANGES[name], visit)})
         figures = await visit.crawl.figures(0)

@@ -22,6 +22,7 @@ class Visit:
     crawl: ServedCrawl
     base: str  # "/more/NAME" for a crawl that was started from a context
     values: Mapping[str, str]  # the query, or a form's fields
+    wants_json: bool = False
 
     def text(self, name: str) -> str:
         return self.values.get(name, "").replace("\0", "").strip()

@@ -53,7 +53,7 @@ def test_from_a_category_to_a_document_fetched_on_demand(page, site, tmp_path):
         visited.append(page.url)
 
     with serving(tmp_path) as client:
-        page.goto(client.origin)
+        page.goto(f"{client.origin}/browse")
         follow("link", "Nature")
         follow("link", "spider")
         expect(page.locator(".meaning")).to_have_count(4)
