@@ -56,7 +56,7 @@ class Block:
 
     def __init__(self, pages: Sequence[Profile], given: Given) -> None:
         self.size, self._given = len(pages), given
-        pages = [*pages, *given.examples, *given.counter_examples]
+        self.pages = pages = [*pages, *given.examples, *given.counter_examples]
         self.labels = np.array([1.0] * len(given.examples) + [0.0] * len(given.counter_examples))
         self.near = near = Neighbours(pages)
         shape = signs.shape_signs(pages, near)
@@ -88,6 +88,8 @@ class Block:
 
     def judge(self, networks: Networks) -> tuple[Array, dict[str, Array]]:
         """Each page's relevance, and what each kind of evidence adds to its log-odds."""
+        if not self.own:
+            return np.zeros(self.size), {}
         history: list[Array] = []
         for number in (*range(ROUNDS), *[-1] * REPEATS):
             last = [(networks[way][number], self.signs(way, history)) for way in self.own]

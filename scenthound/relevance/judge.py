@@ -1,14 +1,21 @@
 """Judge all of a crawl's pages together. docs/relevance.md says how."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+from scipy.special import logit
+
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
+from scenthound.relevance.answers import Answer
+from scenthound.relevance.beliefs import Beliefs
 from scenthound.relevance.block import Block, Given
+from scenthound.relevance.covariance import covariance
 from scenthound.relevance.meaning import Meanings
+from scenthound.relevance.neighbours import Array
 from scenthound.relevance.network import fitted
 from scenthound.relevance.profile import Profile, Profiler
 from scenthound.relevance.spool import blocks
@@ -27,10 +34,13 @@ class Judgment(NamedTuple):
 
 
 def judge_pages(
-    pages: Iterable[Record], description: Description, semantic_model: str | None = None
+    pages: Iterable[Record],
+    description: Description,
+    semantic_model: str | None = None,
+    answers: Sequence[Answer] = (),
 ) -> Iterator[Judgment]:
     """One judgment for each page, whatever their order. It goes through `pages` once."""
-    return Judge(description, semantic_model).judge(pages)
+    return Judge(description, semantic_model).judge(pages, answers)
 
 
 class Judge:
@@ -51,19 +61,40 @@ class Judge:
             vectors = self._meanings.of_pages(batch) if self._meanings else [b""]
             yield from map(self._profiler.profile, batch, vectors)
 
-    def judge(self, pages: Iterable[Record]) -> Iterator[Judgment]:
+    def judge(self, pages: Iterable[Record], answers: Sequence[Answer] = ()) -> Iterator[Judgment]:
         if not (self.given.cues or self.given.examples):
             yield from (Judgment(page.key, 0.0, {}) for page in pages)
             return
-        for own, others in blocks((page, self._guess(page)) for page in self.profiles(pages)):
-            relevance, evidence = Block([*own, *others], self.given).judge(fitted())
+        said = {answer.page.key: answer.on_topic for answer in answers}
+        guessed = ((page, self.guess(page)) for page in self.profiles(pages))
+        strangers = None
+        for own, others in blocks(guessed, said.keys()):
+            if strangers is None:
+                strangers = self.strangers(answers, {page.key for page in (*own, *others)})
+            relevance, evidence = self._judge_block([*own, *others, *strangers], said)
             kinds = {kind: odds.round(2).tolist() for kind, odds in evidence.items()}
             for row, (page, chance) in enumerate(zip(own, relevance.round(4).tolist(), strict=False)):
                 yield Judgment(
                     page.key, chance, {kind: odds[row] for kind, odds in kinds.items() if odds[row]}
                 )
 
-    def _guess(self, page: Profile) -> float:
+    def strangers(self, answers: Sequence[Answer], keys: Collection[int]) -> list[Profile]:
+        """The answered pages that are not among these."""
+        missing = {answer.page.key: answer.page for answer in answers if answer.page.key not in keys}
+        return list(self.profiles(missing.values()))
+
+    def _judge_block(self, pages: list[Profile], said: dict[int, bool]) -> tuple[Array, dict[str, Array]]:
+        block = Block(pages, self.given)
+        relevance, evidence = block.judge(fitted())
+        if not said:
+            return relevance, evidence
+        answers = {row: said[page.key] for row, page in enumerate(pages) if page.key in said}
+        between = covariance(block.pages, block.near, relevance)[: len(pages), : len(pages)]
+        learned = Beliefs(relevance, between, answers).chances() * [page.length > 0 for page in pages]
+        before, after = logit(np.clip([relevance, learned], 0.001, 0.999))
+        return learned, evidence | {"answers": after - before}
+
+    def guess(self, page: Profile) -> float:
         """Enough to find the crawl's likeliest pages before any is judged."""
         uses = zip(self.given.cues, array("f", page.cues), strict=False)
         words = sum(cue.weight * count / (count + (page.length + PADDING) / 50) for cue, count in uses)

@@ -30,7 +30,7 @@ class Neighbours:
         self.graphs = links.graphs()
         self.regressions: dict[str, Array] = {}
         total = np.zeros((len(pages), len(pages)), "f4")
-        for name, alike in self._likenesses(pages):
+        for name, alike in self.likenesses(pages):
             total += alike
             if name == "terms":
                 self.regressions["learned terms"] = _leave_one_out(alike)
@@ -38,7 +38,7 @@ class Neighbours:
             self.graphs[name] = _shares(alike * alike * alike, 0.5) if name == "folders" else _nearest(alike)
         self.regressions["learned places"] = _leave_one_out(total / 3)
 
-    def _likenesses(self, pages: Sequence[Profile]) -> Iterator[tuple[str, Array]]:
+    def likenesses(self, pages: Sequence[Profile]) -> Iterator[tuple[str, Array]]:
         """The cosine of every two pages, by each kind of likeness."""
         yield "terms", _cosines(self.terms)
         yield "names", _cosines(_rows([page.names for page in pages], np.uint32))

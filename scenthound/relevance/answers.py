@@ -1,0 +1,15 @@
+"""Answers, as the judge learns from them."""
+
+from typing import NamedTuple
+
+from scenthound.records import Record
+
+
+class Answer(NamedTuple):
+    """That a page is on the topic, or that it is not.
+
+    If the crawl has a page with the same key, that version is learned from. Else `page` itself is.
+    """
+
+    page: Record
+    on_topic: bool
