@@ -2,28 +2,26 @@
 
 import re
 from array import array
-from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice, pairwise
-from math import exp, log1p
+from math import exp
 from urllib.parse import unquote
-from zlib import crc32
 
 from msgspec import Struct
 
 from scenthound.records import Record
+from scenthound.relevance.strengths import hashed, strengths_of
 from scenthound.relevance.topic import HALF_DENSITY, LEAD_FADE, PADDING, Description, lead_terms
 from scenthound.relevance.wording import pattern, phrases
 from scenthound.signals.spam import is_spam
 from scenthound.text.terms import terms_of
 
-MAX_TERMS, MAX_LINKS, MAX_CUES = 150, 1500, 48
+MAX_TERMS, MAX_LEAD_TERMS, MAX_LINKS, MAX_CUES = 150, 200, 1500, 48
 #: How much of a text is searched for phrases, in characters.
 SEARCHED = 60_000
 #: What a word in the title of an untranslated page counts, in multiples of HALF_DENSITY.
 UNTRANSLATED = 6
-_EARLY = [2 * exp(-place / 40) for place in range(200)]
-_INDEX = re.compile(r"(?:(?:index|default|home|welcome))?\.\w{2,5}$", re.I)
+_INDEX = re.compile(r"(?:index|default|home|welcome)?\.\w{2,5}$", re.I)
 
 
 class Place:
@@ -76,6 +74,7 @@ class Profiler:
     def __init__(self, description: Description) -> None:
         self.cues, self._description = cues_of(description), description
         self._cue_terms = lru_cache(64)(self._cue_terms_in)
+        self._excluded = lru_cache(64)(self._excluded_in)
         self._anchor = lru_cache(20_000)(self._anchor_in)
 
     def profile(self, page: Record, vector: bytes = b"") -> Profile:
@@ -84,9 +83,9 @@ class Profiler:
         title = terms_of(page.title[:200], language)
         host, *folders, name = _path(page.url)
         shape = re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", "/".join([*folders[-1:], name])))[:12]
-        strengths = _strengths(page.terms, lead)
-        anchor, excluded = self._anchor, terms_of(self._description.exclude, language)
-        own = {term for terms in self._cue_terms(language) for term in terms}
+        common = sorted(page.terms, key=page.terms.__getitem__, reverse=True)[:MAX_TERMS]
+        strengths = strengths_of(common, lead[:MAX_LEAD_TERMS], page.terms)
+        anchor = self._anchor
         return Profile(
             page.key,
             page.url,
@@ -94,11 +93,11 @@ class Profiler:
             len(title),
             is_spam(page),
             self._cues(page, language, lead, title, " ".join([*folders, name]).lower()),
-            max((page.terms.get(term, 0) for term in excluded if term not in own), default=0),
-            _hashed(strengths),
+            max((page.terms.get(term, 0) for term in self._excluded(language)), default=0),
+            hashed(strengths),
             array("f", strengths.values()).tobytes(),
-            _hashed({*title, *(f"/{term}" for term in terms_of(name, language))}),
-            _hashed(
+            hashed({*title, *(f"/{term}" for term in terms_of(name, language))}),
+            hashed(
                 [
                     f"{len(folders)} {shape}",
                     *("/".join([host, *folders[:end]]) for end in range(len(folders) + 1)),
@@ -116,7 +115,7 @@ class Profiler:
         half = HALF_DENSITY * (sum(page.terms.values()) + PADDING)
         echo = max((page.terms.get(term, 0) - 2 for term in title[:8]), default=0)
         untranslated = UNTRANSLATED * max(0.0, half - max(0, echo))
-        columns, text = [], ""
+        columns, text, lowered = [], "", ""
         for cue, terms in zip(self.cues, self._cue_terms(language), strict=True):
             counts, find = [page.terms.get(term, 0) for term in terms], pattern(cue.words, language)
             count = early = in_title = 0.0
@@ -128,7 +127,8 @@ class Profiler:
                     in_title = (sum(term in title for term in terms) / len(terms)) ** 2
             elif all(counts):  # a phrase, or a name such as "IT" that has no term
                 text = text or f"{page.title}\n{page.text[:SEARCHED]}"
-                found = find.finditer(text.lower()) if terms else _name(cue.words).finditer(text)
+                lowered = lowered or text.lower()
+                found = find.finditer(lowered) if terms else _name(cue.words).finditer(text)
                 if places := [match.start() for match in islice(found, 200)]:
                     count, early, in_title = len(places), exp(-places[0] / 130), places[0] < len(page.title)
             count += untranslated * in_title**2 * early
@@ -138,6 +138,9 @@ class Profiler:
 
     def _cue_terms_in(self, language: str) -> list[list[str]]:
         return [terms_of(" ".join(cue.words), language) for cue in self.cues]
+
+    def _excluded_in(self, language: str) -> set[str]:
+        return set(terms_of(self._description.exclude, language)).difference(*self._cue_terms(language))
 
     def _anchor_in(self, anchor: str, language: str) -> float:
         terms = terms_of(anchor[:120], language)
@@ -149,15 +152,6 @@ class Profiler:
         return min(1.5, sum(found))
 
 
-def _strengths(counts: dict[str, int], lead: list[str]) -> dict[str, float]:
-    """The most used terms, and those of the title and the lead, which count more."""
-    common = sorted(counts, key=counts.__getitem__, reverse=True)[:MAX_TERMS]
-    strengths = dict(zip(common, map(log1p, map(counts.__getitem__, common)), strict=True))
-    for term, bonus in reversed(list(zip(lead, _EARLY, strict=False))):
-        strengths[term] = log1p(counts.get(term, 1)) + bonus
-    return strengths
-
-
 def _name(words: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"\b{re.escape(' '.join(words))}\b")
 
@@ -167,7 +161,3 @@ def _path(url: str) -> list[str]:
     place, _, query = url.partition("://")[2].partition("?")
     host, *folders, name = unquote(place if "/" in place else f"{place}/").split("/")
     return [host, *folders[:5], f"{_INDEX.sub('', name)} {unquote(query)}".strip()[:200]]
-
-
-def _hashed(terms: Iterable[str]) -> bytes:
-    return array("I", map(crc32, map(str.encode, terms))).tobytes()

@@ -8,15 +8,11 @@ from scipy.special import expit
 
 from scenthound.relevance.neighbours import Array, Links, Neighbours, joined
 from scenthound.relevance.profile import Cue, Place, Profile
+from scenthound.relevance.scale import best
 from scenthound.relevance.topic import HALF_DENSITY, PADDING
 
 Signs = dict[str, Array]
 _CHIEF = {"text: subject", "text: heavy use", "lead: words", "examples: like", "meaning: close"}
-
-
-def best(values: Array, most: int = 8) -> float:
-    """The mean of the highest few values."""
-    return float(np.sort(values)[-max(1, min(most, len(values) // 3)) :].mean())
 
 
 def word_signs(pages: Sequence[Profile], cues: Sequence[Cue], near: Neighbours) -> Signs:

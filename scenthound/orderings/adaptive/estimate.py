@@ -9,12 +9,13 @@ import numpy as np
 from scenthound.orderings.adaptive.chances import Chances
 from scenthound.orderings.adaptive.links import SITE_PRIOR, Links, UserWords
 from scenthound.orderings.adaptive.memory import Memory
-from scenthound.orderings.adaptive.notes import Note, add_terms, hashed
+from scenthound.orderings.adaptive.notes import Note, add_terms
 from scenthound.orderings.adaptive.pages import Pages
 from scenthound.orderings.adaptive.score import Formula
 from scenthound.orderings.adaptive.tables import Array, Tables, best, log_odds, look_up
 from scenthound.orderings.adaptive.waste import usefulness, wasteful_patterns
 from scenthound.orderings.adaptive.weights import Weights
+from scenthound.relevance.strengths import hashed
 from scenthound.relevance.topic import Sample, Topic
 from scenthound.signals.site_score import ON_TOPIC
 from scenthound.text.terms import detect_language, surface_words, terms_of

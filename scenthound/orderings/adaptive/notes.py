@@ -2,19 +2,19 @@
 
 import re
 from array import array
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from itertools import islice
-from math import exp, log1p
+from math import log1p
 from operator import add
 from typing import NamedTuple
 from urllib.parse import unquote
-from zlib import crc32
 
 from msgspec import Struct
 
 from scenthound.records import Link, Record
+from scenthound.relevance.strengths import LEAD_BONUS, hashed, strengths_of
 from scenthound.relevance.topic import LEAD, lead_terms
 from scenthound.text.terms import terms_of
 
@@ -23,7 +23,6 @@ MAX_LINKS = 2000
 MAX_PARAMETERS = 6
 #: Characters of text on each side of an anchor.
 REACH = 60
-_EARLY = [2 * exp(-place / 40) for place in range(LEAD * 4)]
 _INDEX = re.compile(r"(?:index|default|home|welcome)\.\w+$", re.I)
 _ENDING = re.compile(r"\.[a-z]{2,5}$")
 _PREFIX = re.compile(r"[^\W_]+[:_~@-]")
@@ -90,10 +89,6 @@ class Note(Struct, array_like=True, gc=False):
         return 1000 + 2 * len(self.terms) + 2 * len(self.facts) + terms + len(self.link_vectors)
 
 
-def hashed(terms: Iterable[str]) -> bytes:
-    return array("I", map(crc32, map(str.encode, terms))).tobytes()
-
-
 def add_terms(note: Note, title: str, text: str, terms: dict[str, int], most: int = MAX_TERMS) -> None:
     """The most used terms, and those of the title and the lead, which count more."""
     common: Collection[str] = terms
@@ -102,16 +97,14 @@ def add_terms(note: Note, title: str, text: str, terms: dict[str, int], most: in
         common = [term for term, count in terms.items() if count > least]
         if len(common) < most // 2:  # most terms tie, so the earliest of those go in
             common += islice((term for term, count in terms.items() if count == least), most - len(common))
-    strengths = dict(zip(common, map(log1p, map(terms.__getitem__, common)), strict=True))
-    for term, bonus in reversed(list(zip(lead_terms(title, text, note.language), _EARLY, strict=False))):
-        strengths[term] = log1p(terms.get(term, 1)) + bonus
+    strengths = strengths_of(common, lead_terms(title, text, note.language), terms)
     note.terms, note.strengths = hashed(strengths), array("f", strengths.values()).tobytes()
     note.lead = f"{title[:200]}\n{text[:LEAD]}"
 
 
 def add_first_terms(note: Note, terms: dict[str, int]) -> None:
     """A quick stand-in for `add_terms`. Terms are counted in the order in which the page first uses them."""
-    strengths = map(add, map(log1p, islice(terms.values(), FIRST_TERMS)), _EARLY)
+    strengths = map(add, map(log1p, islice(terms.values(), FIRST_TERMS)), LEAD_BONUS)
     note.terms, note.strengths = hashed(islice(terms, FIRST_TERMS)), array("f", strengths).tobytes()
 
 

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scenthound.orderings.adaptive.memory import Memory
-from scenthound.orderings.adaptive.notes import Listed, Note, add_links, hashed, url_facts, url_title
+from scenthound.orderings.adaptive.notes import Listed, Note, add_links, url_facts, url_title
 from scenthound.orderings.adaptive.tables import BITS, Array, buckets
 from scenthound.records import Link
+from scenthound.relevance.strengths import hashed
 from scenthound.relevance.topic import Topic
 from scenthound.text.terms import terms_of
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from scenthound.orderings.adaptive.notes import Content, Fact, Note
+from scenthound.relevance import scale
 
 Array = NDArray[Any]
 #: Terms whose hashes agree in this many bits share a column.
@@ -33,8 +34,8 @@ def unit_rows(matrix: csr_array) -> csr_array:
 
 
 def best(values: Array) -> float:
-    """The mean of the highest few values."""
-    return float(np.sort(values)[-max(1, min(5, len(values) // 3)) :].mean()) if len(values) else 0.0
+    """The mean of the highest few values: fewer than for the judge, since the crawl is still young."""
+    return scale.best(values, most=5)
 
 
 def sigmoid(odds: Array) -> Array:
