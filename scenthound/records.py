@@ -97,6 +97,7 @@ class Record(Struct, omit_defaults=True):
     provisional: bool = False  # `relevance` is to give way to a judgment, also to the last version's
     precedence: int = 0  # above 0 for a copy that is to take its original's place; the highest does
     embedding: bytes = b""  # with --semantic: a checksum of the model and the text, then a byte a dimension
+    on_demand: bool = False  # a user asked for it, so it is not among its run's changes
 
     def around(self, link: Link, reach: int = 80) -> str:
         """The main text on both sides of a link's anchor."""

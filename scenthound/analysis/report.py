@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -13,9 +12,9 @@ from matplotlib.figure import Figure
 from scenthound import __version__
 from scenthound.amounts import counted
 from scenthound.analysis import plots, wording
+from scenthound.analysis.overview import Overview, moment
 from scenthound.analysis.results import Analysis
 from scenthound.analysis.summary import Summary, summarise
-from scenthound.frontier.contract import Status
 from scenthound.signals.stored_evidence import rank_sites
 from scenthound.store.catalogue import Catalogue
 from scenthound.text.terms import surface_words
@@ -43,11 +42,7 @@ class Report(NamedTuple):
     figures: dict[str, Figure]  # by the names in `PLOTS`
 
 
-def build_report(catalogue: Catalogue, analysis: Analysis, status: Status | None = None) -> Report:
-    """Make a crawl's report.
-
-    `status` adds what only the frontier knows: the queue, and the hosts that were given up.
-    """
+def build_report(catalogue: Catalogue, analysis: Analysis, overview: Overview) -> Report:
     summary = summarise(catalogue, PAGES_FOR_TERMS)
     drawn = (
         plots.harvest_plot(summary.harvest),
@@ -66,8 +61,9 @@ def build_report(catalogue: Catalogue, analysis: Analysis, status: Status | None
         seeds=catalogue.manifest.seeds,
         runs=catalogue.runs(),
         summary=summary,
-        queued=status.progress.queued if status else 0,
-        blocked=status.blocked if status else [],
+        overview=overview,
+        queued=overview.progress.queued if overview.progress else 0,
+        blocked=overview.blocked,
         sites=sites[:TOP_SITES],
         site_count=len(sites),
         terms=top_terms(catalogue, summary),
@@ -110,6 +106,6 @@ def _template() -> jinja2.Template:
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
         "counted": counted,
-        "moment": lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC",
+        "moment": moment,
     }
     return environment.get_template("report.html")

@@ -222,13 +222,11 @@ class Crawl:
         try:
             with self.frontier() as frontier:
                 facts = frontier_status(frontier, list(map(Folder, self.folders)))
-                facts |= cut_status(frontier, self.folders)
+                return facts | cut_status(frontier, self.folders)
         except ScenthoundError as error:
             if not self.folders or isinstance(error, UsageError):
                 raise
-            # The pages outlive their frontier.
-            facts = {"state": "unknown", "frontier": str(error)}
-        return stored_status(self.folders, facts.get("run")) | facts if self.folders else facts
+            return stored_status(self.folders, str(error))  # the pages outlive their frontier
 
     def has_local_worker(self) -> bool:
         """Whether a worker on this machine has been heard from within its lease time."""

@@ -1,24 +1,22 @@
 """How far a crawl is, by its frontier and by its folders."""
 
 from collections.abc import Sequence
-from itertools import islice
+from contextlib import closing
 from pathlib import Path
 from typing import TypedDict
 
+from scenthound.analysis.overview import Ending, FailureGroup, Overview
 from scenthound.analysis.running import DepthFigures, by_depth
+from scenthound.api.overview import EXAMPLES, OverviewReader
 from scenthound.errors import UsageError
-from scenthound.frontier.contract import Frontier, HostStatus, Progress, State, Status, WorkerStatus
-from scenthound.frontier.parking import parked_hosts
-from scenthound.frontier.shared import OUTAGE
+from scenthound.extensions.nightly.folders import within_reach
+from scenthound.frontier.contract import Frontier, HostStatus, Progress, Status, WorkerStatus
+from scenthound.judging.figures import judged_counters
 from scenthound.options import options_from
-from scenthound.outcomes import FAILURES
+from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import Folder
-from scenthound.store.judgments import is_judging_due
 from scenthound.web.traps import trap_lines
 from scenthound.worker.cut_families import CutFamily, cut_families, families_in, still_cut
-
-#: A running crawl with fewer pages is not said to have missed its topic.
-_TOO_EARLY = 100
 
 
 class CrawlStatus(TypedDict, total=False):
@@ -27,14 +25,20 @@ class CrawlStatus(TypedDict, total=False):
     state: str  # running, paused, stopped, interrupted, finished or unknown
     run: str
     name: str | None
+    ending: Ending | None  # when and why the run ended
+    has_topic: bool
+    pages: int  # these four are of all runs, as the interface and the report have them
+    relevant: int
+    corpus: int
+    failed: list[FailureGroup]
     outcomes: dict[str, int]
-    failures: list[dict[str, str]]
+    failures: list[dict[str, str]]  # some of this run's
     missed_topic: str  # what to try, if next to no page is on the topic
     frontier: str  # why the state is unknown
 
     budget: int
     requested: int
-    relevant: int
+    relevant_in_run: int
     queued: int
     parked: int
     leased: int
@@ -44,6 +48,7 @@ class CrawlStatus(TypedDict, total=False):
     blocked: list[HostStatus]  # the parked hosts
     resting: list[HostStatus]
     waiting: dict[str, int]  # by fault: the URLs that failed or are on failing hosts, and may still be had
+    waiting_urls: list[FailureGroup]  # the same, with examples
     outage: str  # the fault on our own side that the workers are waiting out, if there is one
     by_depth: list[DepthFigures]
     topic: str
@@ -53,65 +58,85 @@ class CrawlStatus(TypedDict, total=False):
     expected_relevant: dict[str, int]  # an estimate, among the "queued" and in the "next_hundred"
 
 
-def _state(progress: Progress) -> str:
-    if progress.drained:
-        return "finished"
-    if progress.state is State.RUNNING and not progress.workers:
-        return "interrupted"
-    return progress.state.value
-
-
 def frontier_status(frontier: Frontier, folders: Sequence[Folder] = ()) -> CrawlStatus:
     """With the crawl's `folders`, pages count by their latest judgments."""
-    from scenthound.crawl.waiting import waiting_urls
-
-    status, outage = frontier.status(), OUTAGE.get(frontier)
-    progress, counters = status.progress, status.counters
+    status = frontier.status()
+    with closing(OverviewReader([folder.path for folder in folders])) as reader:
+        overview = reader.read_with(frontier, status)
+    progress = status.progress
     facts: CrawlStatus = {
-        # A script that waits for the end expects the corpus to be final by then.
-        "state": "running" if progress.drained and is_judging_due(folders) else _state(progress),
-        "run": progress.run,
+        **_from_overview(overview, with_pages=bool(folders)),
         "budget": progress.budget,
         "requested": progress.spent,
-        "relevant": int(counters.get("relevant", 0)),
+        "relevant_in_run": int(status.counters.get("relevant", 0)),
         "queued": progress.queued,
         "parked": status.parked,
         "leased": progress.leased,
         "hosts": status.hosts,
         "outcomes": status.outcomes,
-        "workers": status.workers,
+        "workers": overview.workers,
         "slowest": status.slowest,
-        "blocked": status.blocked,
+        "blocked": overview.blocked,
         "resting": status.resting,
-        "waiting": waiting_urls(frontier, status, parked_hosts(frontier)),
-        "outage": outage.cause if outage and (progress.workers or outage.gave_up) else "",
-        "by_depth": by_depth(counters),
+        "waiting": {group.outcome: group.count for group in overview.waiting},
+        "waiting_urls": overview.waiting,
+        "outage": overview.outage,
+        "by_depth": by_depth(status.counters),
         **_topic(frontier, progress),
     }
-    return facts | _judged(frontier, status, folders, facts["state"] == "running") if folders else facts
+    return facts | _judged(frontier, status, folders) if folders else facts
 
 
-def _judged(frontier: Frontier, status: Status, folders: Sequence[Folder], is_running: bool) -> CrawlStatus:
-    """What the judgments say, in all of the crawl's folders that can be read."""
-    from scenthound.extensions.nightly.folders import within_reach
-    from scenthound.judging.figures import judged_counters, missed_topic
-    from scenthound.store.catalogue import Catalogue
+def stored_status(paths: Sequence[Path], trouble: str) -> CrawlStatus:
+    """For a crawl whose frontier cannot be had, for that reason."""
+    with closing(OverviewReader(paths)) as reader:
+        overview = reader.read_without_frontier(trouble)
+    with Catalogue(paths) as catalogue:
+        facts: CrawlStatus = {"name": catalogue.manifest.name, "outcomes": catalogue.outcomes(overview.run)}
+    return facts | _from_overview(overview, with_pages=True) | {"frontier": trouble}
 
+
+def _from_overview(overview: Overview, with_pages: bool) -> CrawlStatus:
+    facts: CrawlStatus = {
+        "state": overview.state,
+        "run": overview.run,
+        "ending": overview.ending,
+        "relevant": overview.relevant,
+    }
+    if not with_pages:
+        return facts
+    in_run = [
+        {"url": example.url, "outcome": group.outcome, "detail": example.detail}
+        for group in overview.failures
+        for example in group.examples
+        if example.run == overview.run
+    ]
+    return facts | {
+        "has_topic": overview.has_topic,
+        "pages": overview.pages,
+        "corpus": overview.corpus,
+        "failed": overview.failures,
+        "failures": in_run[:EXAMPLES],
+        "missed_topic": overview.missed_topic,
+    }
+
+
+def _judged(frontier: Frontier, status: Status, folders: Sequence[Folder]) -> CrawlStatus:
+    """What the judgments say of the run, in all of the crawl's folders that can be read."""
     paths = [folder.path for folder in (*folders, *within_reach(frontier, folders[0]))]
     with Catalogue(paths) as catalogue:
         counters, manifest = judged_counters(catalogue, status), catalogue.manifest
-        facts: CrawlStatus = {
-            "relevant": int(counters.get("relevant", 0)),
-            "by_depth": by_depth(counters),
-            "missed_topic": missed_topic(catalogue, _TOO_EARLY if is_running else 1),
-        }
+    facts: CrawlStatus = {
+        "name": manifest.name,
+        "relevant_in_run": int(counters.get("relevant", 0)),
+        "by_depth": by_depth(counters),
+    }
     if manifest.topic_is_new:
         facts |= {"topic": manifest.topic["words"], "learned_terms": [], "expected_relevant": {}}
     return facts
 
 
 def cut_status(frontier: Frontier, paths: Sequence[Path]) -> CrawlStatus:
-    from scenthound.store.catalogue import Catalogue
     from scenthound.worker.plan import read_plan
 
     families, plan = cut_families(frontier), read_plan(frontier)
@@ -141,25 +166,3 @@ def _topic(frontier: Frontier, progress: Progress) -> CrawlStatus:
         ordering.adopt(model)
         facts["learned_terms"] = ordering.learned_terms()
     return facts
-
-
-def stored_status(paths: Sequence[Path], run: str | None) -> CrawlStatus:
-    from scenthound.judging.figures import missed_topic
-    from scenthound.store.catalogue import Catalogue
-
-    with Catalogue(paths) as catalogue:
-        run = run or catalogue.manifest.run
-        outcomes = catalogue.outcomes(run)
-        failures = []
-        if any(outcomes.get(outcome) for outcome in FAILURES):
-            failed = (
-                record for record in catalogue.records() if record.outcome in FAILURES and record.run == run
-            )
-            failures = [{"url": r.url, "outcome": r.outcome, "detail": r.detail} for r in islice(failed, 20)]
-        return {
-            "run": run,
-            "name": catalogue.manifest.name,
-            "outcomes": outcomes,
-            "failures": failures,
-            "missed_topic": missed_topic(catalogue),
-        }

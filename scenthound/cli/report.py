@@ -1,18 +1,10 @@
 """`scenthound report`: a crawl's report as one HTML file, and its plots beside it."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from scenthound.api.crawls import Crawl
 from scenthound.cli.analyze import add_analysis_arguments
-from scenthound.errors import ScenthoundError, UsageError
-
-if TYPE_CHECKING:
-    from scenthound.frontier.contract import Status
-    from scenthound.store.folder import Folder
+from scenthound.errors import UsageError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,13 +30,14 @@ def run(arguments: argparse.Namespace) -> int:
         from scenthound.analysis.decay import analyze
         from scenthound.analysis.plots import render
         from scenthound.analysis.report import PLOTS, build_report
+        from scenthound.api.overview import read_overview
 
         if out.is_dir():
             out /= "report.html"
         if not out.parent.is_dir():
             raise UsageError(f"--out {out}: there is no folder {out.parent}")
         analysis = analyze(catalogue, arguments.sources, arguments.labels, arguments.max_depth)
-        report = build_report(catalogue, analysis, _status(catalogue.folders[0]))
+        report = build_report(catalogue, analysis, read_overview(list(map(Path, arguments.folders))))
     out.write_text(report.html, encoding="utf-8", errors="replace")
 
     folder, saved = out.with_name(f"{out.stem}-plots"), []
@@ -61,11 +54,3 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print(f"Wrote {out}" + (f", and its plots to {folder}" if saved else ""))
     return 0
-
-
-def _status(folder: Folder) -> Status | None:
-    try:
-        with Crawl([folder.path]).frontier() as frontier:
-            return frontier.status()
-    except ScenthoundError:
-        return None  # the pages outlive their frontier

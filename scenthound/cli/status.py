@@ -1,10 +1,11 @@
 """`scenthound status`."""
 
 import argparse
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from scenthound.amounts import counted
+from scenthound.analysis.overview import FailureGroup, relevant_words
 from scenthound.cli.printing import print_json, print_lines, table
 from scenthound.cli.target import add_target, crawl_of
 from scenthound.crawl.progress import expectation, spending
@@ -38,15 +39,21 @@ def _lines(facts: Mapping[str, Any]) -> list[str]:
 
     name = f" of {facts['name']}" if facts.get("name") else ""
     lines = [f"Run {facts['run']}{name}: {facts.get('frontier', facts['state'])}"]
+    if ending := facts["ending"]:
+        lines += [f"  {line}" for line in (ending.words(), ending.failure) if line]
     if facts.get("outage"):
         lines.append(f"  the fault is ours: {facts['outage']}")
     if "order" in facts:
         lines.append(f"  topic: {facts['topic'] or 'from pages'}; ordering: {facts['order']}")
     if facts.get("learned_terms"):
         lines.append(f"  learned terms: {', '.join(facts['learned_terms'][:20])}")
+    relevant = f"{facts['relevant']:,} {relevant_words(facts.get('has_topic', True))}"
+    if "pages" in facts:
+        lines.append(f"  the crawl holds {counted(facts['pages'], 'page')}, {relevant}")
     if "budget" in facts:
         lines += [
-            f"  {spending(facts['requested'], facts['budget'])} requested, {facts['relevant']:,} relevant",
+            f"  {spending(facts['requested'], facts['budget'])} requested"
+            + (" in this run" if "pages" in facts else f", {relevant}"),
             f"  {facts['queued']:,} queued, {facts['leased']:,} leased, {facts['parked']:,} parked, "
             f"on {counted(facts['hosts'], 'host')}",
         ]
@@ -58,10 +65,10 @@ def _lines(facts: Mapping[str, Any]) -> list[str]:
     lines += waiting_lines(facts.get("waiting", {}))
     if facts.get("waiting") and not facts["workers"]:
         lines.append("  The crawl's own command, or its next night, tries them again.")
-    sections = {
-        ("Failed", "outcome", "cause"): [tuple(failure.values()) for failure in facts.get("failures", ())][
-            :SHOWN
-        ],
+    failed = facts.get("failed", ())
+    sections: dict[tuple[str, ...], list[tuple[object, ...]]] = {
+        (f"Failed ({sum(group.count for group in failed):,})", "outcome", "cause"): _examples(failed),
+        ("Waiting", "fault", "cause"): _examples(facts.get("waiting_urls", ()), but=failed),
         ("Workers", "leases", "silent (s)", "roles"): [
             (w.worker, w.leases, round(w.silent_for), " ".join(w.roles)) for w in facts.get("workers", ())
         ],
@@ -85,3 +92,14 @@ def _lines(facts: Mapping[str, Any]) -> list[str]:
         lines += [] if number else ["Cut as traps:"]
         lines += [f"  {cut.kind}, such as {cut.example}", f"    to let it through: {cut.option}"]
     return lines
+
+
+def _examples(groups: Sequence[FailureGroup], but: Sequence[FailureGroup] = ()) -> list[tuple[object, ...]]:
+    """A few URLs for each cause."""
+    shown = {example.url for group in but for example in group.examples[:SHOWN]}
+    return [
+        (example.url, group.outcome, example.detail)
+        for group in groups
+        for example in group.examples[:SHOWN]
+        if example.url not in shown
+    ]

@@ -1,14 +1,11 @@
 """The frontier entry by which a user asks for a document that is not stored."""
 
 from scenthound.contexts.toc import Toc
-from scenthound.fetching.fetch import pack
+from scenthound.fetching.fetch import DOCUMENT, pack
 from scenthound.frontier.contract import Entry
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
 from scenthound.web.urls import Address
-
-#: In an entry's payload: a user wants this document. The value is its declared TOC, if it has one.
-DOCUMENT = "document"
 
 
 def document_entry(address: Address, known: Record | None, queued: Entry | None) -> Entry:

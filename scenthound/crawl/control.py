@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 
+from scenthound.crawl.ending import stop_reason as stop_reason
 from scenthound.crawl.waiting import failed_keys
 from scenthound.errors import UsageError
 from scenthound.frontier.contract import Frontier
 from scenthound.frontier.parking import BY_USER as BY_USER
 from scenthound.frontier.parking import ParkedBy, park_of
-from scenthound.frontier.shared import STOP_REASON
 from scenthound.frontier.shared import stop as stop
 from scenthound.options import options_from
 from scenthound.store.folder import Folder
 from scenthound.web.guard import seed_classes
 from scenthound.worker.plan import Plan, change_plan, read_plan, united
 from scenthound.worker.scoring import Scorer
-
-
-def stop_reason(frontier: Frontier) -> str:
-    return STOP_REASON.get(frontier) or "it was stopped"
 
 
 def add_seeds(frontier: Frontier, urls: list[str], folders: Sequence[Folder] = ()) -> int:

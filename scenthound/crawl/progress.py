@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import msgspec
 
 from scenthound.amounts import counted, duration
+from scenthound.analysis.overview import Ending, relevant_words
 from scenthound.frontier.contract import State, Status
 from scenthound.options import UNLIMITED
 
@@ -99,13 +100,13 @@ class Summary(msgspec.Struct):
     expected_relevant: dict[str, int] = {}  # an estimate, among the "queued" and in the "next_hundred"
 
     def __str__(self) -> str:
-        kind = "relevant" if self.has_topic else "like the seed pages"
+        kind = relevant_words(self.has_topic)
         stored = ""
         if self.stored:
             stored = f"{self.stored:,} stored, {self.relevant:,} {kind} ({self.relevant / self.stored:.0%}), "
-        ending = "Finished" if self.finished else "Stopped"
+        ending = Ending(self.finished, plain(self.reason), seconds=self.seconds)
         return (
-            f"{ending} after {duration(self.seconds)}: {plain(self.reason)}.\n"
+            f"{ending.words()}\n"
             f"  {counted(self.requested, 'page')} requested, {stored}{self.queued:,} still queued"
         ) + (f"\n  {expectation(self.expected_relevant)}" if self.expected_relevant else "")
 

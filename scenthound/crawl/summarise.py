@@ -1,11 +1,14 @@
 """Work out why a run ended, what it got and what failed."""
 
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 
 import msgspec
 
 from scenthound.amounts import counted
-from scenthound.crawl.control import stop_reason
+from scenthound.analysis.overview import Ending
+from scenthound.crawl.ending import ENDING, INTERRUPTED, evident_reason
 from scenthound.crawl.forecast import expected_relevant
 from scenthound.crawl.judge_run import has_no_time
 from scenthound.crawl.progress import Summary
@@ -13,7 +16,7 @@ from scenthound.crawl.waiting import waiting_urls
 from scenthound.extensions.nightly.folders import within_reach
 from scenthound.extensions.nightly.night import night_summary
 from scenthound.extensions.registry import summary_lines
-from scenthound.frontier.contract import Frontier, State, Status
+from scenthound.frontier.contract import Frontier, FrontierFullError, State, Status
 from scenthound.frontier.parking import parked_hosts
 from scenthound.frontier.shared import OUTAGE
 from scenthound.judging.figures import judged_counters, missed_topic
@@ -61,7 +64,17 @@ def summarise(crawl: Crawl, frontier: Frontier, before: Status, seconds: float, 
         failure=reason if _gave_up(frontier, status) else _failure(crawl, status, blocked, finished),
         missed_topic=missed,
     )
-    return _with_night(summary, crawl, frontier, status) if crawl.options.run == "nightly" else summary
+    if crawl.options.run == "nightly":
+        summary = _with_night(summary, crawl, frontier, status)
+    if crawl.options.run != "demand":  # which is no part of the run's own work
+        _keep_ending(frontier, summary)
+    return summary
+
+
+def _keep_ending(frontier: Frontier, summary: Summary) -> None:
+    how = (summary.finished, summary.reason, time.time(), summary.seconds, summary.failure)
+    with suppress(FrontierFullError):  # the user is told all the same
+        ENDING.of(summary.run).write(frontier, Ending(*how, summary.failed or 0, summary.requested))
 
 
 def _with_night(summary: Summary, crawl: Crawl, frontier: Frontier, status: Status) -> Summary:
@@ -87,17 +100,11 @@ def _ending(
     progress = status.progress
     if progress.run != crawl.run:
         return True, f"run {crawl.run} is over, and run {progress.run} has begun"
-    if progress.drained:
-        if progress.queued and progress.spent >= progress.budget:
-            return True, f"the budget of {counted(progress.budget, 'page')} is spent"
-        if waiting:
-            return True, f"{counted(waiting, 'URL')} could not be had just now"
-        return True, "no URL is left" + (" but on blocked hosts" if status.parked else "")
-    if progress.state is State.STOPPED:
-        return False, stop_reason(frontier)
+    if reason := evident_reason(frontier, status, waiting):
+        return progress.drained, reason
     if crawl.options.run == "demand":
         return True, "no demand is left"
-    return False, "it was interrupted" if interrupted else "--max-time is up"
+    return False, INTERRUPTED if interrupted else "--max-time is up"
 
 
 def _gave_up(frontier: Frontier, status: Status) -> bool:

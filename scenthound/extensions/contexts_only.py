@@ -4,13 +4,12 @@ import re
 
 import msgspec
 
-from scenthound.contexts.document_request import DOCUMENT
 from scenthound.contexts.taxonomy import FILE_NAME, KeywordLinker
 from scenthound.contexts.toc import Toc, reduce_to_toc
 from scenthound.extensions.nightly.revisits import NAME as REVISIT
 from scenthound.extensions.published_tocs import PublishedTocs
 from scenthound.extract.formats import FILE_ENDINGS, FILES, format_of
-from scenthound.fetching.fetch import Fetch, pack
+from scenthound.fetching.fetch import DOCUMENT, Fetch
 from scenthound.frontier.contract import Status
 from scenthound.frontier.session import Session
 from scenthound.outcomes import Outcome
@@ -148,7 +147,6 @@ class ContextsOnly(Extension):
             _declare(fetch.record, msgspec.convert(fetch.payload[DOCUMENT], Toc))
         elif fetch.record.outcome is Outcome.REDIRECT:
             for entry in fetch.found:
-                entry.payload = pack(msgspec.msgpack.decode(entry.payload or b"\x80") | {DOCUMENT: None})
                 entry.free = entry.again = True
 
 

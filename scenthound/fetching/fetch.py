@@ -15,6 +15,9 @@ from scenthound.records import Exchange, Kind, Link, Record
 from scenthound.web.codings import decoded, header_map
 from scenthound.web.urls import locate
 
+#: In an entry's payload: a user wants this document. The value is its declared TOC, if it has one.
+DOCUMENT = "document"
+
 
 def pack(payload: Mapping[str, Any]) -> bytes:
     """An entry's payload. Each feature keeps its own names in it."""
@@ -66,7 +69,9 @@ class Fetch:
             source=entry.source,
             score=entry.score + lease.boost,
         )
-        return cls(lease, record, msgspec.msgpack.decode(entry.payload) if entry.payload else {})
+        payload = msgspec.msgpack.decode(entry.payload) if entry.payload else {}
+        record.on_demand = DOCUMENT in payload
+        return cls(lease, record, payload)
 
     def __repr__(self) -> str:
         return f"<Fetch {self.record.url}>"

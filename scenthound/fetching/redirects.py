@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from scenthound.fetching.fetch import Fetch, pack
+from scenthound.fetching.fetch import DOCUMENT, Fetch, pack
 from scenthound.frontier.contract import Entry
 from scenthound.outcomes import Outcome
 from scenthound.records import Exchange, Link
@@ -40,14 +40,15 @@ def follow(fetch: Fetch, target: Link | None, worker_id: str) -> Entry | None:
         fetch.record.links = [target]
         # A site may send a visitor back where they came from, now with a cookie or a session id.
         returning = any(link_to(url).key == target.key for url in chain)
+        payload = {"chain": chain, "given_cookie": given_cookie, CARRIED: fetch.payload.get(CARRIED, {})}
+        if DOCUMENT in fetch.payload:  # but the declared TOC is not the target's
+            payload[DOCUMENT] = None
         return replace(
             fetch.lease.entry,
             key=target.key,
             host=target.host,
             url=target.url,
-            payload=pack(
-                {"chain": chain, "given_cookie": given_cookie, CARRIED: fetch.payload.get(CARRIED, {})}
-            ),
+            payload=pack(payload),
             again=returning,
             free=fetch.lease.entry.free or returning,
         )

@@ -323,6 +323,9 @@ class Frontier(Protocol):
 
     def find(self, key: int, host: str) -> Finding | None: ...
 
+    def waiting(self, hosts: Sequence[str], limit: int) -> list[Finding]:
+        """Up to `limit` deferred entries, then the first queued ones of `hosts`, which share that limit."""
+
     def wake(self) -> None:
         """Queue every deferred entry now."""
 

@@ -36,6 +36,16 @@ def judged_counters(catalogue: Catalogue, status: Status) -> dict[str, float]:
     return judged
 
 
+def relevant_elsewhere(catalogue: Catalogue, status: Status) -> int:
+    """The run's relevant pages in folders that the catalogue does not read, as rated at fetching."""
+    if catalogue.manifest.backend == "sqlite":  # which has one folder
+        return 0
+    rows = count_by_depth(catalogue, status.progress.run, catalogue.manifest.options.min_relevance)
+    pages = status.outcomes.get(Outcome.STORED, 0) - sum(row.pages for row in rows)
+    relevant = status.counters.get("relevant", 0) - sum(row.relevant_at_fetch for row in rows)
+    return max(0, min(pages, int(relevant)))
+
+
 def missed_topic(catalogue: Catalogue, min_pages: int = 1) -> str:
     """What to tell the user if next to none of at least so many pages is on the topic; else nothing."""
     options = catalogue.manifest.options

@@ -50,6 +50,7 @@ class _Head(msgspec.Struct, gc=False):
     copy_of: str = ""
     precedence: int = 0
     revised_at: float | None = None
+    on_demand: bool = False
 
 
 _heads = msgspec.msgpack.Decoder(_Head)
@@ -143,6 +144,7 @@ def _add_visit(db: sqlite3.Connection, head: _Head, frame: frames.Frame, segment
         head.provisional,
         head.depth if head.source else None,
         head.precedence,
+        head.on_demand,
     )
     # Ids start from the clock, so that one from before a rebuild never names another visit after it.
     visit_id = (db.execute("SELECT max(id) FROM visits").fetchone()[0] or time.time_ns() // 1000) + 1

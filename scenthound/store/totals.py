@@ -3,13 +3,17 @@
 from collections import Counter
 from typing import NamedTuple
 
+from scenthound.outcomes import FAILURES
 from scenthound.store.catalogue import OUTCOME, Catalogue
 from scenthound.store.history import Event
 from scenthound.store.judgment_index import relevance_of
 
 
 class RunTotals(NamedTuple):
-    """How many pages one run found new, changed, unchanged and gone, and how many bytes that took."""
+    """How many pages one run found new, changed, unchanged and gone, and how many bytes that took.
+
+    Documents that a user asked for meanwhile are left out.
+    """
 
     run: str
     new: int
@@ -29,12 +33,48 @@ class CorpusAge(NamedTuple):
     oldest: float
 
 
+class PageTotals(NamedTuple):
+    """The pages that a crawl holds now."""
+
+    pages: int  # with copies and tables of contexts
+    relevant: int  # originals, by their latest judgments
+    corpus: int
+    hosts: int
+    bytes: int
+
+
+def page_totals(catalogue: Catalogue) -> PageTotals:
+    totals = catalogue.db.execute(
+        f"SELECT count(*), total({OUTCOME} IN ('stored', 'context-only') AND urls.relevance >= ?), "
+        f"total({OUTCOME} = 'stored' AND urls.relevance >= ?), count(DISTINCT host), total(size) "
+        "FROM urls CROSS JOIN visits ON id = current "
+        "WHERE urls.kind = 'page' AND urls.outcome NOT IN ('', 'gone')",
+        (catalogue.manifest.options.min_relevance, catalogue.selection(corpus=True).least),
+    ).fetchone()
+    return PageTotals(*map(int, totals))
+
+
+def failed_visits(catalogue: Catalogue, limit: int) -> list[tuple[str, int, list[int]]]:
+    """For each way of failing, the commonest first: how many pages' last visits did, and the latest ids."""
+    rows = catalogue.db.execute(
+        "SELECT visits.outcome, id FROM urls CROSS JOIN visits ON id = latest "
+        "WHERE urls.kind = 'page' AND urls.outcome != 'gone' AND latest != version "
+        f"AND visits.outcome IN ({', '.join('?' * len(FAILURES))}) ORDER BY id DESC",
+        list(FAILURES),
+    )
+    visits: dict[str, list[int]] = {}
+    for outcome, visit in rows:
+        visits.setdefault(outcome, []).append(visit)
+    return sorted(((outcome, len(ids), ids[:limit]) for outcome, ids in visits.items()), key=lambda g: -g[1])
+
+
 def run_totals(catalogue: Catalogue, run: str) -> RunTotals:
     rows = catalogue.db.execute(
         "SELECT event, count(*), total(size), total(iif(status = 304, ("
         "    SELECT size FROM visits AS earlier WHERE key = visits.key AND run_began < began"
         "    AND content_hash != '' AND status != 304 ORDER BY run_began DESC LIMIT 1), 0)) "
-        "FROM runs CROSS JOIN visits ON run_began = began WHERE name = ? AND event NOT NULL GROUP BY event",
+        "FROM runs CROSS JOIN visits ON run_began = began "
+        "WHERE name = ? AND event NOT NULL AND NOT on_demand GROUP BY event",
         (run,),
     ).fetchall()
     counts = Counter({event: count for event, count, _, _ in rows})

@@ -9,7 +9,6 @@ from scenthound.signals.site_score import RankedSite
 from scenthound.signals.stored_evidence import rank_sites
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.judged import judging_count
-from scenthound.store.totals import RunTotals, totals_by_run
 from scenthound.store.visits import last_indexed
 
 PLOTS = ("harvest", "decay")
@@ -21,7 +20,6 @@ class Figures(NamedTuple):
     version: int
     summary: Summary
     sites: list[RankedSite]
-    nights: list[RunTotals]
     drawn: dict[str, bytes | None]
 
     def plot(self, name: str) -> bytes | None:
@@ -55,7 +53,7 @@ class FigureCache:
         if self.figures and version < self.figures.version:  # the crawl was pruned or restarted
             self._summariser = Summariser()
         summary = self._summariser.summarise(catalogue)
-        self.figures = Figures(version, summary, rank_sites(catalogue), totals_by_run(catalogue), {})
+        self.figures = Figures(version, summary, rank_sites(catalogue), {})
 
     def close(self) -> None:
         if self._catalogue:

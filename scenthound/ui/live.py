@@ -3,31 +3,34 @@
 import asyncio
 from typing import Any
 
-from scenthound.api.crawls import Crawl
+from scenthound.analysis.overview import Overview
 from scenthound.contexts.subcrawls import later_crawls
-from scenthound.errors import ScenthoundError
-from scenthound.frontier.contract import Progress, State
-from scenthound.store.folder import Folder
-from scenthound.store.judgments import is_judging_due
+from scenthound.frontier.contract import State
 from scenthound.ui.figures import Figures
 from scenthound.ui.visit import Page, Visit
 
-_MOST_SITES, _MOST_NIGHTS = 15, 14
+_MAX_SITES = 15
 
 
 async def live(visit: Visit) -> Page:
     folder = visit.crawl.folder
     options = folder.manifest().options
-    frontier, figures = await asyncio.gather(asyncio.to_thread(_frontier, folder), visit.crawl.figures(1.0))
+    overview, figures = await asyncio.gather(visit.crawl.overview(), visit.crawl.figures(1.0))
     data = {
-        "topic": options.topic or ": ".join(filter(None, (options.keyword, options.context))),
+        "topic": overview.topic,
         "order": options.order,
         "contexts_only": options.contexts_only,
-        **frontier,
-        "figures": figures and _figures(figures),
+        "state": overview.state,
+        "ending": overview.ending,
+        **({"trouble": overview.trouble} if overview.trouble else {}),
+        "progress": overview.progress,
+        "workers": overview.workers,
+        "blocked": overview.blocked,
+        "waiting": overview.waiting,
+        "figures": _figures(overview, figures),
         "crawls": [path.name for path in later_crawls(folder)],
     }
-    return Page("live.html", data, {"version": figures and figures.version})
+    return Page("live.html", data, {"overview": overview, "version": figures and figures.version})
 
 
 def pause(visit: Visit) -> str:
@@ -40,43 +43,21 @@ def resume(visit: Visit) -> str:
     return visit.url("live")
 
 
-def _frontier(folder: Folder) -> dict[str, Any]:
-    try:
-        with Crawl([folder.path]).frontier() as frontier:
-            status = frontier.status()
-    except ScenthoundError as error:  # the stored pages can be shown all the same
-        return {"state": "unknown", "trouble": str(error), "progress": None, "workers": [], "blocked": []}
-    progress = status.progress
-    return {
-        "state": "running" if progress.drained and is_judging_due([folder]) else _state(progress),
-        "progress": progress,
-        "workers": status.workers,
-        "blocked": status.blocked,
-    }
-
-
-def _state(progress: Progress) -> str:
-    if progress.state is not State.RUNNING:
-        return progress.state.value
-    if progress.workers:
-        return "running"
-    return "finished" if progress.drained else "idle"
-
-
-def _figures(figures: Figures) -> dict[str, Any]:
-    summary = figures.summary
+def _figures(overview: Overview, figures: Figures | None) -> dict[str, Any]:
+    """The plots' data and the sites are empty until every stored page has been read once."""
     sites = [
         site._asdict() | {"factors": site.factors._asdict(), "shares": site.shares._asdict()}
-        for site in figures.sites[:_MOST_SITES]
+        for site in (figures.sites[:_MAX_SITES] if figures else ())
     ]
     return {
-        "pages": summary.pages,
-        "relevant": summary.relevant,
-        "hosts": summary.hosts,
-        "bytes": summary.size,
-        "harvest": summary.harvest,
-        "depths": summary.depths,
+        "pages": overview.pages,
+        "relevant": overview.relevant,
+        "corpus": overview.corpus,
+        "hosts": overview.hosts,
+        "bytes": overview.bytes,
+        "harvest": figures.summary.harvest if figures else [],
+        "depths": figures.summary.depths if figures else [],
         "sites": sites,
-        "failures": summary.failures,
-        "nights": [night._asdict() for night in reversed(figures.nights[-_MOST_NIGHTS:])],
+        "failures": overview.failures,
+        "nights": overview.runs,
     }

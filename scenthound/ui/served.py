@@ -9,6 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from scenthound.analysis.overview import Overview
+from scenthound.api.overview import OverviewReader
 from scenthound.contexts.database_agent import DatabaseAgent
 from scenthound.contexts.matcher import Matcher
 from scenthound.errors import ScenthoundError
@@ -41,6 +43,7 @@ class ServedCrawl:
         self._figure_cache = FigureCache(paths)
         self._calculating: Future[None] | None = None
         self._figures_due = 0.0
+        self._overviews, self._counter = OverviewReader(paths), ThreadPoolExecutor(1)
 
     @property
     def exists(self) -> bool:
@@ -56,6 +59,9 @@ class ServedCrawl:
     async def read(self, view: Callable[[Matcher], Result]) -> Result:
         return await asyncio.wrap_future(self._reader.submit(self._read, view))
 
+    async def overview(self) -> Overview:
+        return await asyncio.wrap_future(self._counter.submit(self._overviews.read))
+
     async def figures(self, timeout: float) -> Figures | None:
         """The latest figures, after waiting at most `timeout` seconds; None before the first."""
         if self._calculating is None or (self._calculating.done() and time.monotonic() >= self._figures_due):
@@ -65,10 +71,11 @@ class ServedCrawl:
 
     def close(self) -> None:
         self.agent.stop()
-        for thread in (self._writer, self._reader, self._calculator):
+        for thread in (self._writer, self._reader, self._calculator, self._counter):
             thread.shutdown(cancel_futures=True)
         self.agent.close()
         self._figure_cache.close()
+        self._overviews.close()
         if self._matcher:
             self._matcher.catalogue.close()
 

@@ -178,6 +178,10 @@ class Walk:
         assert replace(status.progress, workers=0) == model.progress()
         assert (status.outcomes, status.counters) == (model.outcomes, model.counters)
         assert status.deferred == Counter(url.deferral.cause for url in model.deferred.values())
+        listed = {(one.entry.key, one.deferred) for one in self.frontier.waiting([name], 10_000)}
+        queued = {(key, "") for key, url in model.queued.items() if url.entry.host == name}
+        assert listed == queued | {(key, url.deferral.cause) for key, url in model.deferred.items()}
+        assert len(self.frontier.waiting([name], 2)) == min(2, len(queued)) + min(2, len(model.deferred))
         resting = [name for name in sorted(model.hosts) if model.host(name).state is HostState.RESTING]
         assert [host.host for host in status.resting] == resting[:100]
         assert (status.hosts, status.parked) == (len(model.hosts), len(model.queued) - status.progress.queued)

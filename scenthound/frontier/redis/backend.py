@@ -169,10 +169,10 @@ class RedisFrontier:
 
     def find(self, key: int, host: str) -> Finding | None:
         found = self._scripts.run("find", wire.key_bytes(key))
-        if found is None:
-            return None
-        place, entry, cause = found
-        return Finding(place.decode(), None if entry is None else wire.unpack_entry(entry), cause.decode())
+        return None if found is None else wire.unpack_finding(found)
+
+    def waiting(self, hosts: Sequence[str], limit: int) -> list[Finding]:
+        return list(map(wire.unpack_finding, self._scripts.run("waiting", list(hosts), limit)))
 
     def wake(self) -> None:
         while self._scripts.run("wake"):

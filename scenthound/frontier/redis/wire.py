@@ -9,6 +9,7 @@ from msgspec import Raw
 from scenthound.frontier.arguments import contact_row, deferral_row, finite, seconds, within
 from scenthound.frontier.contract import (
     Entry,
+    Finding,
     HostStatus,
     Lease,
     Progress,
@@ -89,6 +90,11 @@ def unpack_lease(reply: list[Any]) -> Lease:
         unpack_entry(entry), token.decode(), float(boost), tries, crashes, failures, pages,
         cause.decode(), float(failing_for), float(host_failing_for),
     )  # fmt: skip
+
+
+def unpack_finding(reply: list[Any]) -> Finding:
+    place, entry, cause = reply
+    return Finding(place.decode(), None if entry is None else unpack_entry(entry), cause.decode())
 
 
 def unpack_progress(reply: list[Any]) -> Progress:

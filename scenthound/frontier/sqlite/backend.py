@@ -200,6 +200,17 @@ class SqliteFrontier:
         )
         return None if found is None else _decode(found, Finding)
 
+    def waiting(self, hosts: Sequence[str], limit: int) -> list[Finding]:
+        deferred = "deferred_finding WHERE key IN (SELECT key FROM deferred ORDER BY due LIMIT ?)"
+        queued = (
+            "finding WHERE key IN (SELECT key FROM entries WHERE token IS NULL"
+            " AND host = (SELECT id FROM hosts WHERE name = ?) ORDER BY rank DESC, key LIMIT ?)"
+        )
+        listed = "SELECT json_group_array(json(json)) FROM "
+        replies = [self._ask(listed + deferred, limit)]
+        replies += [self._ask(listed + queued, host, -(-limit // len(hosts))) for host in hosts]
+        return [finding for reply in replies for finding in _decode(reply, list[Finding])]
+
     def wake(self) -> None:
         self._call("wake", 0)
 

@@ -2,7 +2,7 @@
 // changed are replaced, so that focus, scrolling and open details stay. All pages work without this.
 
 async function refresh() {
-  const response = await fetch(location.href);
+  const response = await fetch(location.href, { signal: AbortSignal.timeout(30_000) });
   if (!response.ok) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   document.title = page.title;
@@ -27,16 +27,23 @@ function controls(part) {
   return [...part.querySelectorAll("a, button, summary, [tabindex]")];
 }
 
-function tell(message) {
-  const place = document.getElementById("offline");
-  if (place) place.textContent = message;
+// Without the server nothing is known of the crawl, so its state must not go on being shown.
+function warn() {
+  if (document.getElementById("offline")) return;
+  const notice = Object.assign(document.createElement("p"), { id: "offline", className: "notice bad" });
+  notice.setAttribute("role", "alert");
+  notice.textContent = `The server has not answered since ${new Date().toLocaleTimeString()}. This page is out of date.`;
+  document.body.prepend(notice);
+  for (const state of document.querySelectorAll(".state")) {
+    Object.assign(state, { className: "badge state unknown", textContent: "unknown" });
+  }
 }
 
 async function follow() {
   for (let asking; (asking = document.querySelector("[data-refresh]")); ) {
     await new Promise((wake) => setTimeout(wake, 1000 * asking.dataset.refresh));
     if (document.hidden || document.getElementById("hold")?.checked) continue;
-    await refresh().then(() => tell(""), () => tell("The server does not answer; these figures are old."));
+    await refresh().then(() => document.getElementById("offline")?.remove(), warn);
   }
 }
 
