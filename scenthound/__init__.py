@@ -25,6 +25,7 @@ _HOMES = {
     "read": "api.reading",
     "CrawlOptions": "api.keywords",
     "Judged": "api.judging",
+    **dict.fromkeys(("Question", "Taught"), "judging.sitting"),
     "Hits": "api.search",
     "CrawlStatus": "api.status",
     "Summary": "crawl.progress",

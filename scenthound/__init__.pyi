@@ -14,5 +14,7 @@ from scenthound.api.status import CrawlStatus as CrawlStatus
 from scenthound.crawl.progress import Summary as Summary
 from scenthound.errors import ScenthoundError as ScenthoundError
 from scenthound.errors import UsageError as UsageError
+from scenthound.judging.sitting import Question as Question
+from scenthound.judging.sitting import Taught as Taught
 
 __version__: str

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from scenthound.api.search import Hits
     from scenthound.api.status import CrawlStatus
     from scenthound.crawl.progress import Summary
+    from scenthound.judging.sitting import Question, Taught
     from scenthound.store.pruning import Pruned
     from scenthound.store.rereading import Reread
 
@@ -210,6 +211,26 @@ class Crawl:
         return judge(
             self._stored, {name: portable(value) for name, value in given.items() if value is not None}
         )
+
+    def questions(self, count: int = 10, *, random: bool = False) -> list[Question]:
+        """The pages whose answers would teach the most, or with `random` a sample of the corpus."""
+        from scenthound.api.teaching import questions
+
+        return questions(self._stored, count, random)
+
+    def teach(
+        self,
+        yes: str | Iterable[str] = (),
+        no: str | Iterable[str] = (),
+        *,
+        withdraw: str | Iterable[str] = (),
+        random: bool = False,
+        quick: bool = False,
+    ) -> Taught:
+        """Say by URL which pages are on the topic and which are not, and judge the others by that."""
+        from scenthound.api.teaching import teach
+
+        return teach(self._stored, self._redis, yes, no, withdraw, random, quick)
 
     # How it stands
 

@@ -13,7 +13,7 @@ from scenthound.records import Record
 from scenthound.relevance.topic import Description
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import FORMAT, Folder, Manifest, all_locked
-from scenthound.store.judgment_draft import Draft
+from scenthound.store.judged import original_of
 from scenthound.store.segments import live_writers
 from scenthound.web.urls import locate, masked
 
@@ -57,9 +57,9 @@ def _describe(folders: Sequence[Folder], manifest: Manifest, options: Options) -
 
 
 def _stored_pages(catalogue: Catalogue, urls: list[str]) -> list[Record]:
-    draft, pages = Draft(catalogue), []
+    pages = []
     for url in urls:
-        key = draft.original_of(locate(url).key)
+        key = original_of(catalogue, locate(url).key)
         if key is None or (page := catalogue.page(key)) is None:
             raise UsageError(
                 f"{masked(url)} is not stored, and judging fetches nothing: give it as a file, "

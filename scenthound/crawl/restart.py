@@ -13,6 +13,7 @@ from scenthound.worker.crawl import Crawl
 CRAWL_FILES = (
     "segments",
     "judgments",
+    "answers.log",
     "frontier.sqlite*",
     "catalogue*.sqlite*",
     "popularity*",

@@ -51,12 +51,12 @@ def missed_topic(catalogue: Catalogue, min_pages: int = 1) -> str:
     options = catalogue.manifest.options
     if not options.has_topic or options.contexts_only:
         return ""
-    pages, corpus, labelled = count_corpus(catalogue)
-    pages, found = pages - labelled, corpus - labelled
+    pages, corpus, examples = count_corpus(catalogue)
+    pages, found = pages - examples, corpus - examples
     if pages < min_pages or found > min(STRAYS, pages // 100):
         return ""
     share = f"only {found} {'is' if found == 1 else 'are'}" if found else "none is"
-    besides = " besides the examples" if labelled else ""
+    besides = " besides the examples" if examples else ""
     return (
         f"The crawl has not reached its topic: of {counted(pages, 'page')}{besides}, {share} on it. "
         "Try start URLs nearer to it, a larger --max-pages, --example pages, "

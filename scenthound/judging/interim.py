@@ -44,7 +44,7 @@ class Interim:
 
     def __init__(self, folder: Folder, orders: Callable[[], Orders], complain: Callable[[str], None]) -> None:
         self._folder, self._orders, self._complain = folder, orders, complain
-        self._last = latest_judging(folder)
+        self._last = latest_judging(folder, of_all_pages=True)
         self._since, self._stored = time.monotonic(), 0  # when the last judging began or was noticed
         self._unjudged = 0  # the pages that attempts since then have covered
         self._process: subprocess.Popen[bytes] | None = None
@@ -57,7 +57,7 @@ class Interim:
             if self._closed or (self._process and self._process.poll() is None):
                 return
             has_judged = self._reap()
-            if (last := latest_judging(self._folder)) != self._last:
+            if (last := latest_judging(self._folder, of_all_pages=True)) != self._last:
                 self._last, self._since, self._unjudged = last, time.monotonic(), 0
                 self._stored = self._stored if has_judged else stored
             if self._is_due(stored - self._stored, time.monotonic() - self._since, share_spent):

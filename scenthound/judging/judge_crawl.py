@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -10,10 +11,13 @@ import xxhash
 
 from scenthound import __version__
 from scenthound.errors import ScenthoundError
+from scenthound.judging.answers import Answers
 from scenthound.relevance.labels import LabelFinder, example_labels
 from scenthound.relevance.topic import Description
+from scenthound.store.answers import AnswerLog
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import Folder, Manifest, all_locked
+from scenthound.store.judged import original_of, seed_pages
 from scenthound.store.judgment_draft import Draft, Standing
 from scenthound.store.judgments import LOCK, MODEL, Judging, add_file, latest_judging
 from scenthound.worker.plan import MAX_SEED_PAGES, sample_of
@@ -54,20 +58,22 @@ def judge_crawl(
     paths = [folder.path for folder in folders]
     with all_locked(writable, LOCK, occasion.wait), Catalogue(paths) as catalogue:
         began, draft = time.process_time(), Draft(catalogue)
-        judging = _judging(catalogue, draft, occasion)
-        latest = map(latest_judging, writable)
+        answers = Answers(catalogue, AnswerLog(folders).all())
+        judging = new_judging(catalogue, occasion, answers, draft.originals)
+        options = catalogue.manifest.options
+        said = (options.example, options.counter_example, *filter(None, [judging.answers]))
+        judging.basis = _hash(__version__, judging.topic, draft.digest(), *said)
+        latest = list(map(latest_judging, writable))
         if not draft.originals or (
             occasion.if_outdated and all(last and last.basis == judging.basis for last in latest)
         ):
             return Moves()
-        if not _fill(draft, catalogue.manifest, judging):
+        # The dead band is against flapping. It must not hold back what new answers teach.
+        steady = not any(last and (last.is_partial or last.answers != judging.answers) for last in latest)
+        if not _fill(draft, catalogue, judging, answers, steady):
             return None
         judging.seconds = round(time.process_time() - began, 3)
-        # Each folder gets its own pages' judgments, so that it can still be read or moved by itself.
-        read_only = [folder for folder in folders if folder not in writable]
-        for folder in writable:
-            holders = [folder, *read_only] if folder is writable[0] else [folder]
-            add_file(folder, judging, draft.news(judging.topic, holders))
+        store_draft(draft, judging, folders, writable)
         return Moves(*draft.moves(judging.threshold if threshold is None else threshold, judging.threshold))
 
 
@@ -78,9 +84,29 @@ def writable_folders(folders: Sequence[Folder]) -> list[Folder]:
     return writable
 
 
-def _judging(catalogue: Catalogue, draft: Draft, occasion: Occasion) -> Judging:
-    manifest, runs = catalogue.manifest, catalogue.runs()
-    options, topic = manifest.options, _topic_hash(manifest)
+def description_of(catalogue: Catalogue) -> Description:
+    """The crawl's topic. Where none was given, the seed pages stand in for it."""
+    description = msgspec.convert(catalogue.manifest.topic, Description)
+    if not (description.words.strip() or description.examples):
+        description.examples = [
+            sample_of(page) for page in seed_pages(catalogue, MAX_SEED_PAGES) if page.terms
+        ]
+    return description
+
+
+def store_draft(
+    draft: Draft, judging: Judging, folders: Sequence[Folder], writable: Sequence[Folder]
+) -> None:
+    """Give each folder its own pages' judgments, so that it can still be read or moved by itself."""
+    read_only = [folder for folder in folders if folder not in writable]
+    for folder in writable:
+        holders = [folder, *read_only] if folder is writable[0] else [folder]
+        add_file(folder, judging, draft.news(judging.topic, holders))
+
+
+def new_judging(catalogue: Catalogue, occasion: Occasion, answers: Answers, pages: int) -> Judging:
+    """It has no basis yet, so it would count as outdated."""
+    runs, topic = catalogue.runs(), _topic_hash(catalogue.manifest)
     threshold = catalogue.selection(corpus=True).least
     earlier = list(filter(None, map(latest_judging, catalogue.folders)))
     return Judging(
@@ -91,9 +117,11 @@ def _judging(catalogue: Catalogue, draft: Draft, occasion: Occasion) -> Judging:
         # Another topic is a difference also to whoever has exported this run before.
         in_run=bool(occasion.run) and all(last.topic == topic for last in earlier),
         topic=topic,
-        basis=_hash(__version__, topic, draft.digest(), options.example, options.counter_example),
-        pages=draft.originals,
+        basis="",
+        pages=pages,
         threshold=threshold,
+        answers=answers.digest(),
+        answers_as_of=answers.as_of,
     )
 
 
@@ -108,23 +136,24 @@ def _hash(*values: object) -> str:
     return xxhash.xxh3_64_hexdigest(msgspec.json.encode(values, order="sorted"))
 
 
-def _fill(draft: Draft, manifest: Manifest, judging: Judging) -> bool:
+def _fill(draft: Draft, catalogue: Catalogue, judging: Judging, answers: Answers, steady: bool) -> bool:
     """Give every page of the draft its judgment. False if there is nothing to judge them by."""
     from scenthound.relevance.judge import judge_pages
 
-    options, description = manifest.options, msgspec.convert(manifest.topic, Description)
-    labels = LabelFinder(example_labels(options, description), draft.original_of)
+    options, description = catalogue.manifest.options, description_of(catalogue)
     if not (description.words.strip() or description.examples):
-        description.examples = [sample_of(page) for page in draft.seed_pages(MAX_SEED_PAGES) if page.terms]
-        if not description.examples:
-            return False
+        return False
+    examples = LabelFinder(example_labels(options, description), partial(original_of, catalogue))
     model = options.semantic_model if options.semantic else None
+    judgments = judge_pages(examples.searching(draft.pages()), description, model, answers.teaching())
     draft.put(
         (key, round(float(relevance), _DIGITS), MODEL, {n: round(float(x), 3) for n, x in evidence.items()})
-        for key, relevance, evidence in judge_pages(labels.searching(draft.pages()), description, model)
+        for key, relevance, evidence in judgments
     )
-    draft.put(_steadied(draft, judging))
-    draft.put((key, label.relevance, label.source, None) for key, label in labels.found().items())
+    if steady:
+        draft.put(_steadied(draft, judging))
+    labels = answers.labels(examples.found())
+    draft.put((key, label.relevance, label.source, None) for key, label in labels.items())
     draft.follow_originals()
     return True
 

@@ -11,6 +11,7 @@ from scenthound.web.urls import link_to
 
 #: The share of their terms that two texts have in common, from which on they can be the same page.
 SAME_TEXT = 0.8
+EXAMPLE, COUNTER_EXAMPLE = EXAMPLES = ("example", "counter-example")
 
 
 class Label(NamedTuple):
@@ -25,8 +26,8 @@ class Label(NamedTuple):
 def example_labels(options: Options, description: Description) -> list[Label]:
     """A label for each --example and --counter-example. The samples that --keyword adds get none."""
     kinds = (
-        ("example", 1.0, options.example, description.examples),
-        ("counter-example", 0.0, options.counter_example, description.counter_examples),
+        (EXAMPLE, 1.0, options.example, description.examples),
+        (COUNTER_EXAMPLE, 0.0, options.counter_example, description.counter_examples),
     )
     return [
         Label(source, relevance, _links(name, sample), sample.terms)

@@ -47,6 +47,7 @@ class Folder:
         self.frontier_path = self.path / "frontier.sqlite"
         self.segments = self.path / "segments"
         self.judgments = self.path / "judgments"
+        self.answers = self.path / "answers.log"
 
     def has_crawl(self) -> bool:
         return self.manifest_path.exists()

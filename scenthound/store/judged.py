@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from scenthound.records import Record
 from scenthound.store.catalogue import OUTCOME, Catalogue
-from scenthound.store.judgments import MODEL
+from scenthound.store.judgment_index import JUDGED
+
+_MAX_HOPS = 20
 
 
 class Grounds(NamedTuple):
@@ -22,7 +25,7 @@ class CorpusCount(NamedTuple):
 
     pages: int
     corpus: int
-    labelled: int  # in the corpus by a label
+    examples: int  # in the corpus as an --example
 
 
 class DepthCount(NamedTuple):
@@ -47,11 +50,36 @@ def grounds(catalogue: Catalogue, key: int) -> Grounds | None:
     return Grounds(row[0], row[1], row[2], msgspec.msgpack.decode(row[3]) if row[3] else {}) if row else None
 
 
+def original_of(catalogue: Catalogue, key: int) -> int | None:
+    """The original page that a URL leads to, through redirects and copies."""
+    for _ in range(_MAX_HOPS):
+        is_original, target, heir = catalogue.db.execute(
+            f"SELECT outcome IN {JUDGED} AND {OUTCOME} = 'stored', coalesce(redirects_to, copy_of), "
+            "(SELECT key FROM urls WHERE copy_of = ?1 AND heir = 1) "
+            "FROM (SELECT ?1 AS key) LEFT JOIN urls USING (key)",
+            (key,),
+        ).fetchone()
+        if is_original:
+            return key
+        if (key := heir or target) is None:
+            break
+    return None
+
+
+def seed_pages(catalogue: Catalogue, limit: int) -> list[Record]:
+    """Pages that start URLs lead to. They go by key, so that the choice does not move with revisits."""
+    query = (
+        "SELECT version FROM urls JOIN visits ON visits.id = version "
+        f"WHERE is_seed AND urls.outcome IN {JUDGED} ORDER BY urls.key LIMIT ?"
+    )
+    return [catalogue.visit(visit) for (visit,) in catalogue.db.execute(query, (limit,)).fetchall()]
+
+
 def count_corpus(catalogue: Catalogue) -> CorpusCount:
     counts = catalogue.db.execute(
-        "SELECT count(*), total(urls.relevance >= ?1), total(urls.relevance >= ?1 AND decided_by != ?2) "
+        "SELECT count(*), total(urls.relevance >= ?1), total(urls.relevance >= ?1 AND decided_by = ?2) "
         f"FROM urls LEFT JOIN judgments ON judgments.id = judgment WHERE {OUTCOME} = 'stored'",
-        (catalogue.selection(corpus=True).least, MODEL),
+        (catalogue.selection(corpus=True).least, "example"),
     ).fetchone()
     return CorpusCount(*map(int, counts))
 

@@ -1,6 +1,6 @@
 """A judging while it is made. It lies in a temporary table, so that memory does not grow with the crawl."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from scenthound.outcomes import Outcome
 from scenthound.records import Record
 from scenthound.store.catalogue import OUTCOME, Catalogue
 from scenthound.store.folder import Folder
+from scenthound.store.judged import original_of
 from scenthound.store.judgment_index import JUDGED
 from scenthound.store.judgments import ORIGINAL, StoredJudgment
 from scenthound.store.segments import segment_names
@@ -18,14 +19,14 @@ from scenthound.store.segments import segment_names
 _TABLE = """
 CREATE TEMP TABLE draft (
     visit INTEGER PRIMARY KEY, key INTEGER UNIQUE, version_at REAL, content_hash TEXT, segment TEXT,
-    is_original INTEGER, is_seed INTEGER,
+    is_original INTEGER,
     standing INTEGER, -- the row of `judgments` that holds for the page so far
     shown REAL, -- and the relevance that readers see
     relevance REAL, decided_by TEXT, evidence BLOB
 )
 """
+_GIVEN = "SELECT value FROM json_each(?1)"
 _BATCH = 1000
-_MAX_HOPS = 20
 
 
 class Standing(NamedTuple):
@@ -40,15 +41,18 @@ class Standing(NamedTuple):
 class Draft:
     """The live pages as they were when it was made, each with its new judgment. A catalogue has one."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Catalogue, keys: Collection[int] | None = None) -> None:
+        """With `keys`, it has only those pages and their copies."""
         self._catalogue, self._db = catalogue, catalogue.db
         self._db.execute("DROP TABLE IF EXISTS temp.draft")
         self._db.execute(_TABLE)
         self._db.execute(
             "INSERT INTO draft SELECT version, urls.key, fetched_at, urls.content_hash, segments.name, "
-            f"{OUTCOME} = 'stored', is_seed, judgment, urls.relevance, NULL, NULL, NULL FROM urls "
+            f"{OUTCOME} = 'stored', judgment, urls.relevance, NULL, NULL, NULL FROM urls "
             "JOIN visits ON visits.id = version JOIN segments ON segments.id = segment "
-            f"WHERE urls.outcome IN {JUDGED}"
+            f"WHERE urls.outcome IN {JUDGED} AND (?1 IS NULL OR urls.key IN ({_GIVEN}) "
+            f"OR copy_of IN ({_GIVEN}) OR outranked_by IN ({_GIVEN}))",
+            (None if keys is None else msgspec.json.encode(list(keys)).decode(),),
         )
         self.originals: int = self._db.execute("SELECT count(*) FROM draft WHERE is_original").fetchone()[0]
 
@@ -70,27 +74,6 @@ class Draft:
                 page = self._catalogue.visit(visit)
                 page.outcome, page.copy_of = Outcome.STORED, ""  # it may stand in for its original
                 yield page
-
-    def seed_pages(self, limit: int) -> list[Record]:
-        """Pages that start URLs lead to. They go by key, so that the choice does not move with revisits."""
-        query = "SELECT visit FROM draft WHERE is_seed ORDER BY key LIMIT ?"
-        return [self._catalogue.visit(visit) for (visit,) in self._db.execute(query, (limit,)).fetchall()]
-
-    def original_of(self, key: int) -> int | None:
-        """The original page that a URL leads to, through redirects and copies."""
-        for _ in range(_MAX_HOPS):
-            row = self._db.execute(
-                "SELECT is_original, coalesce(redirects_to, urls.copy_of), "
-                "(SELECT key FROM urls WHERE copy_of = ?1 AND heir = 1) "
-                "FROM (SELECT ?1 AS key) LEFT JOIN urls USING (key) LEFT JOIN draft USING (key)",
-                (key,),
-            ).fetchone()
-            is_original, target, heir = row
-            if is_original:
-                return key
-            if (key := heir or target) is None:
-                break
-        return None
 
     def put(self, judgments: Iterable[tuple[int, float, str, dict[str, float] | None]]) -> None:
         """Set these keys' relevance, what decided it, and the evidence unless that is None."""
@@ -126,7 +109,7 @@ class Draft:
             self._write(
                 "UPDATE draft SET relevance = (SELECT relevance FROM draft WHERE key = ?), decided_by = ? "
                 "WHERE key = ?",
-                [(self.original_of(key), ORIGINAL, key) for _, key in rows],
+                [(original_of(self._catalogue, key), ORIGINAL, key) for _, key in rows],
             )
 
     def news(self, topic: str, folders: Iterable[Folder]) -> Iterator[StoredJudgment]:

@@ -34,6 +34,9 @@ class Judging(msgspec.Struct, omit_defaults=True):
     threshold: float  # that of the corpus at the time
     in_run: bool = False  # it is part of `run`, and so no difference since that run
     seconds: float = 0.0  # of CPU
+    answers: str = ""  # a hash of the answers that it learned from
+    answers_as_of: int = 0  # when the last answer before it was written
+    is_partial: bool = False  # it judged only the pages that new answers bear on most
 
 
 class StoredJudgment(msgspec.Struct, array_like=True, gc=False):
@@ -92,5 +95,6 @@ def is_judging_due(folders: Sequence[Folder]) -> bool:
     return any(folder.is_locked(DUE_LOCK) for folder in folders)
 
 
-def latest_judging(folder: Folder) -> Judging | None:
-    return next(filter(None, map(read_judging, reversed(judgment_files([folder]).values()))), None)
+def latest_judging(folder: Folder, of_all_pages: bool = False) -> Judging | None:
+    judgings = filter(None, map(read_judging, reversed(judgment_files([folder]).values())))
+    return next((judging for judging in judgings if not (of_all_pages and judging.is_partial)), None)

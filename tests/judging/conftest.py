@@ -10,7 +10,7 @@ class ScriptedModel:
     def __init__(self):
         self.says, self.calls = {}, []
 
-    def __call__(self, pages, description, semantic_model=None):
+    def __call__(self, pages, description, semantic_model=None, answers=()):
         self.calls.append((description, semantic_model))
         for page in pages:
             yield judge.Judgment(page.key, self.says.get(page.title, 0.9), {"words": 1.5, "links": -2.0})
