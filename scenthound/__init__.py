@@ -21,6 +21,7 @@ _HOMES = {
     **dict.fromkeys(("crawl", "acrawl", "start", "RunningCrawl"), "api.running"),
     **dict.fromkeys(("open", "Crawl"), "api.crawls"),
     **dict.fromkeys(("Page", "Change"), "api.pages"),
+    **dict.fromkeys(("Chunk", "ChunkChange"), "api.chunks"),
     **dict.fromkeys(("ScenthoundError", "UsageError"), "errors"),
     "read": "api.reading",
     "CrawlOptions": "api.keywords",

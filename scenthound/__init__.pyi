@@ -1,3 +1,5 @@
+from scenthound.api.chunks import Chunk as Chunk
+from scenthound.api.chunks import ChunkChange as ChunkChange
 from scenthound.api.crawls import Crawl as Crawl
 from scenthound.api.crawls import open as open
 from scenthound.api.judging import Judged as Judged

@@ -9,6 +9,8 @@ from scenthound import __version__
 
 #: A budget this large is not shown as one.
 UNLIMITED = 10**9
+#: In characters. Much less than the least would cut most sentences, and many links.
+CHUNK_SIZE, MIN_CHUNK_SIZE = 1500, 100
 DETECTORS = ("traps", "copies", "canonical", "soft-404", "interstitials", "confirmation", "sitemaps")
 
 

@@ -17,12 +17,14 @@ from scenthound.api.export import Export, Languages
 from scenthound.api.keywords import StrPath, portable
 from scenthound.errors import ScenthoundError, UsageError
 from scenthound.frontier.contract import Frontier, State
+from scenthound.options import CHUNK_SIZE
 from scenthound.store.folder import Folder, all_locked
 from scenthound.store.judgments import LOCK, is_judging_due
 
 if TYPE_CHECKING:
     import pyarrow
 
+    from scenthound.api.chunks import Chunk, ChunkChange
     from scenthound.api.judging import Judged
     from scenthound.api.pages import Change, Page, PageReader
     from scenthound.api.search import Hits
@@ -113,6 +115,36 @@ class Crawl:
         """The upserts and deletes after the run of that name, or from that date or time on."""
         return self._reader.changes(_moment(since), corpus, min_relevance, Languages(language))
 
+    def chunks(
+        self,
+        corpus: bool = False,
+        min_relevance: float | None = None,
+        language: str | Iterable[str] = (),
+        *,
+        size: int = CHUNK_SIZE,
+        link_urls: bool = True,
+    ) -> Iterator[Chunk]:
+        """Each live page's Markdown, cut along its headings into chunks of at most `size` characters."""
+        from scenthound.api.chunks import read_chunks
+
+        changes = read_chunks(self._stored, None, corpus, min_relevance, language, size, link_urls)
+        return (change.chunk for change in changes if change.chunk)
+
+    def chunk_changes(
+        self,
+        since: str | date,
+        corpus: bool = False,
+        min_relevance: float | None = None,
+        language: str | Iterable[str] = (),
+        *,
+        size: int = CHUNK_SIZE,
+        link_urls: bool = True,
+    ) -> Iterator[ChunkChange]:
+        """The upserts and deletes of chunks after the run of that name, or from that date or time on."""
+        from scenthound.api.chunks import read_chunks
+
+        return read_chunks(self._stored, _moment(since), corpus, min_relevance, language, size, link_urls)
+
     def search(
         self,
         query: str,
@@ -145,8 +177,9 @@ class Crawl:
         language: str | Iterable[str] = (),
         link_urls: bool = True,
         keep_template: bool = False,
+        chunk_size: int | None = None,
     ) -> int:
-        """Write what `scenthound export` writes, and return the number of pages or differences."""
+        """Write what `scenthound export` writes, and return the number of pages, chunks or differences."""
         place = Path(output) if isinstance(output, str | os.PathLike) else output
         since = None if changed_since is None else _moment(changed_since)
         export = Export(
@@ -159,6 +192,7 @@ class Crawl:
             Languages(language),
             link_urls,
             keep_template,
+            chunk_size,
         )
         return export.write(self._stored)
 

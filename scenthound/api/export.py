@@ -12,13 +12,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from scenthound.errors import UsageError
+from scenthound.options import CHUNK_SIZE
 
 if TYPE_CHECKING:
     from scenthound.records import Record
     from scenthound.store.catalogue import Catalogue
+    from scenthound.store.chunks import Cutting
+    from scenthound.store.export import Row
 
 TABLES = ("jsonl", "csv", "parquet")
-FORMATS = (*TABLES, "markdown", "graphml", "gensim")
+FORMATS = (*TABLES, "chunks", "markdown", "graphml", "gensim")
 SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".md": "markdown", ".graphml": "graphml"}
 
 
@@ -58,15 +61,38 @@ def chosen_pages(
 ) -> Iterator[tuple[bool, Record]]:
     """Each page to upsert (True) or delete (False). Without `since`, all are upserts."""
     from scenthound.store import export
+    from scenthound.store.templates import Templates
 
     shown = _as_shown(catalogue, keep_template)
     if since is None:
         pages = export.everything(catalogue, corpus, min_relevance)
         return ((True, shown(page)) for page in pages if page in languages)
     point = export.find_point(catalogue, since)
-    differences = export.differences(catalogue, point, catalogue.selection(corpus, min_relevance))
+    retemplated = () if keep_template else Templates(catalogue, point.time).outdated(Templates(catalogue))
+    differences = export.differences(
+        catalogue, point, catalogue.selection(corpus, min_relevance), retemplated
+    )
     # An earlier version of a page in another language may have been in one of these.
     return ((kept and page in languages, shown(page) if kept else page) for kept, page in differences)
+
+
+def chosen_chunks(
+    catalogue: Catalogue,
+    corpus: bool,
+    min_relevance: float | None,
+    since: str | None,
+    languages: Languages,
+    cutting: Cutting,
+) -> Iterator[Row]:
+    """The rows of the chunks, or with `since` their upserts and deletes."""
+    from scenthound.store.chunks import Chunker
+    from scenthound.store.export import find_point
+
+    chunker = Chunker(catalogue, cutting)
+    if since is None:
+        return chunker.rows(page for page in catalogue.pages(corpus, min_relevance) if page in languages)
+    selection = catalogue.selection(corpus, min_relevance)
+    return chunker.differences(find_point(catalogue, since), selection, languages.__contains__)
 
 
 def _as_shown(catalogue: Catalogue, keep_template: bool) -> Callable[[Record], Record]:
@@ -88,6 +114,7 @@ class Export:
     languages: Languages
     link_urls: bool
     keep_template: bool
+    chunk_size: int | None = None
 
     def write(self, folders: Sequence[Path]) -> int:
         """Return how many pages or differences it wrote."""
@@ -98,10 +125,13 @@ class Export:
         check_relevance(self.min_relevance)
         if form not in FORMATS:
             raise UsageError(f"--format takes one of {', '.join(FORMATS)}, not {form!r}")
-        if form not in TABLES and (self.changed_since is not None or self.markdown):
-            option = "--markdown" if self.markdown else "--changed-since"
-            raise UsageError(f"{option} needs rows: choose --format jsonl, csv or parquet")
-        if not (self.link_urls or self.markdown or form == "markdown"):
+        if form not in TABLES and self.markdown:
+            raise UsageError("--markdown needs rows of pages: choose --format jsonl, csv or parquet")
+        if form not in (*TABLES, "chunks") and self.changed_since is not None:
+            raise UsageError("--changed-since needs rows: choose --format jsonl, csv, parquet or chunks")
+        if form != "chunks" and self.chunk_size is not None:
+            raise UsageError("--chunk-size is for --format chunks")
+        if not (self.link_urls or self.markdown or form in ("markdown", "chunks")):
             raise UsageError("--no-link-urls is for Markdown: add --markdown or --format markdown")
         if not isinstance(output, Path):
             if form == "gensim":
@@ -114,7 +144,21 @@ class Export:
                 "3.11 to 3.13. Use one of those, or --format jsonl, whose `terms` are the same weights"
             )
         with Catalogue(folders) as catalogue:
+            if form == "chunks":
+                return self._write_chunks(catalogue)
             return (self._write_rows if form in TABLES else self._write_pages)(catalogue, form)
+
+    def _write_chunks(self, catalogue: Catalogue) -> int:
+        from scenthound.store import formats
+        from scenthound.store.chunks import Cutting
+
+        size = CHUNK_SIZE if self.chunk_size is None else self.chunk_size
+        cutting = Cutting(size, self.link_urls, self.keep_template)
+        rows = chosen_chunks(
+            catalogue, self.corpus, self.min_relevance, self.changed_since, self.languages, cutting
+        )
+        with _opened(self.output) as file:
+            return formats.write_jsonl(rows, file)
 
     def _write_rows(self, catalogue: Catalogue, form: str) -> int:
         from scenthound.store import export, formats

@@ -10,7 +10,9 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from scenthound.api.chunks import Chunk
 from scenthound.api.export import Languages, check_relevance, chosen_pages
+from scenthound.options import CHUNK_SIZE
 from scenthound.outcomes import PAGES
 from scenthound.records import Metadata, Record
 from scenthound.store import export, formats
@@ -69,6 +71,16 @@ class Page:
     def to_markdown(self, link_urls: bool = True) -> str:
         """The same, made anew. Without `link_urls`, links and images are only their text."""
         return self._make_markdown(link_urls)
+
+    def chunks(self, size: int = CHUNK_SIZE, link_urls: bool = True) -> list[Chunk]:
+        """Its Markdown, cut along its headings into chunks of at most `size` characters."""
+        from scenthound.extract.chunking.chunks import passages
+        from scenthound.store.chunks import METADATA
+
+        markdown = self.markdown if link_urls else self.to_markdown(False)
+        metadata = {name: getattr(self, name) for name in METADATA}
+        found = passages(markdown, self.url, size, self.id, self.content_type)
+        return [Chunk(*passage, **metadata) for passage in found]
 
     def __repr__(self) -> str:
         return f"<Page {self.url} {self.title!r}, relevance {self.relevance:.2f}>"

@@ -7,6 +7,7 @@ from pathlib import Path
 from scenthound.amounts import counted
 from scenthound.api.crawls import Crawl
 from scenthound.api.export import FORMATS
+from scenthound.options import CHUNK_SIZE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only upserts and deletes after that run or from that date",
     )
     add("--markdown", action="store_true", help="add each page's Markdown to its row")
+    add("--chunk-size", metavar="N", type=int, help=f"the most characters in a chunk (default: {CHUNK_SIZE})")
     add("--no-link-urls", action="store_true", help="in Markdown, give links and images as their text alone")
     add("--keep-template", action="store_true", help="keep the lines that nearly all pages of a site have")
 
@@ -46,8 +48,10 @@ def run(arguments: argparse.Namespace) -> int:
         language=arguments.language,
         link_urls=not arguments.no_link_urls,
         keep_template=arguments.keep_template,
+        chunk_size=arguments.chunk_size,
     )
     if output:
-        noun = "page" if arguments.changed_since is None else "difference"
+        noun = "chunk" if arguments.format == "chunks" else "page"
+        noun = noun if arguments.changed_since is None else "difference"
         print(f"Wrote {counted(count, noun)} to {output}", file=sys.stderr)
     return 0

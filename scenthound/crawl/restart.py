@@ -19,6 +19,7 @@ CRAWL_FILES = (
     "popularity*",
     "study-unreachable.json",
     "pruned.json",
+    "templates.json",
     "manifest.json",
 )
 

@@ -70,6 +70,11 @@ def is_markdown(content_type: str, url: str) -> bool:
     return media_type(content_type).endswith("markdown") or url.lower().endswith((".md", ".markdown"))
 
 
+def may_be_html(content_type: str) -> bool:
+    declared = media_type(content_type)
+    return declared in _HTML or declared in _UNKNOWN or declared.endswith("/xml")
+
+
 def format_of(body: bytes, content_type: str) -> Format | None:
     declared, start = media_type(content_type), body[:1024]
     if form := _file_by_content(body):

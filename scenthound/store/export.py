@@ -1,13 +1,13 @@
 """Pages as rows: all of them, or the differences since a run or a date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, NamedTuple
 
 import msgspec
 
 from scenthound.errors import UsageError
-from scenthound.outcomes import Outcome
+from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Metadata, Record
 from scenthound.store.catalogue import OUTCOME, Catalogue, Selection
 from scenthound.store.duplicate_promotion import COPIES
@@ -157,29 +157,109 @@ def first_judging_after(catalogue: Catalogue, point: Point) -> int:
     return written_at or _NEVER
 
 
-def differences(catalogue: Catalogue, point: Point, selection: Selection) -> Iterator[tuple[bool, Record]]:
-    """Each page to upsert (True) or delete (False), so that an export from `point` or later is current."""
-    judged_from = first_judging_after(catalogue, point)
-    rows = catalogue.db.execute(
-        "SELECT key, 0 FROM runs CROSS JOIN visits ON visits.run_began = began JOIN urls USING (key) "
-        "WHERE began > ?1 AND ended_at >= ?2 AND fetched_at >= ?2 AND altered = id "
-        "UNION ALL SELECT key, 0 FROM judgings CROSS JOIN judgments ON judging = judgings.id "
-        "JOIN urls USING (key) WHERE written_at >= ?3 "
-        "UNION ALL SELECT key, 0 FROM revisions CROSS JOIN visits ON id = visit JOIN urls USING (key) "
-        "WHERE revised_at >= max(?1 / 1e9, ?2) AND version = id "
-        "UNION ALL SELECT urls.key, 1 FROM urls CROSS JOIN visits ON id = flipped "
-        "WHERE flipped > 0 AND visits.run_began > ?1 AND fetched_at >= ?2",
-        (*point, judged_from),
-    ).fetchall()
-    earlier = _widest(catalogue, selection, judged_from)
-    for key, flipped in dict(rows).items():
+def differences(
+    catalogue: Catalogue, point: Point, selection: Selection, also: Iterable[int] = ()
+) -> Iterator[tuple[bool, Record]]:
+    """Each page to upsert (True) or delete (False), so that an export from `point` or later is current.
+
+    `also` has the keys of pages that differ for a reason that their history does not show.
+    """
+    past = Past(catalogue, point, selection)
+    for key in dict.fromkeys([*past.changed_keys(), *also]):
         page = catalogue.page(key) or _toc(catalogue, key)
         if page is not None and selection.holds(page.outcome, page.relevance):
             yield True, page
-        elif flipped or _may_have_been_exported(catalogue, key, point, judged_from, earlier):
+        elif past.may_have_held(key):
             record = page or catalogue.record(key)
             assert record is not None
             yield False, record
+
+
+class _State(NamedTuple):
+    """How a URL stood for a time."""
+
+    outcome: str  # empty while there was no page
+    visit: Visit | None  # its version
+    relevances: list[float]  # all that it may have had
+    has_ended: bool
+
+
+class Past:
+    """What the exports of one selection have held, from a point in a crawl's history until now."""
+
+    def __init__(self, catalogue: Catalogue, point: Point, selection: Selection) -> None:
+        self._catalogue, self._point, self._selection = catalogue, point, selection
+        self._judged_from = first_judging_after(catalogue, point)
+        self._widest = _widest(catalogue, selection, self._judged_from)
+        self._revised = self._keys(
+            "SELECT key FROM revisions CROSS JOIN visits ON id = visit JOIN urls USING (key) "
+            "WHERE revised_at >= max(?1 / 1e9, ?2) AND version = id",
+            *point,
+        )
+        # These have become copies or originals through a visit to another URL.
+        self._flipped = self._keys(
+            "SELECT urls.key FROM urls CROSS JOIN visits ON id = flipped "
+            "WHERE flipped > 0 AND visits.run_began > ?1 AND fetched_at >= ?2",
+            *point,
+        )
+
+    def changed_keys(self) -> list[int]:
+        """The URLs whose row is not the same in all of these exports."""
+        altered = self._keys(
+            "SELECT key FROM runs CROSS JOIN visits ON visits.run_began = began JOIN urls USING (key) "
+            "WHERE began > ?1 AND ended_at >= ?2 AND fetched_at >= ?2 AND altered = id "
+            "UNION ALL SELECT key FROM judgings CROSS JOIN judgments ON judging = judgings.id "
+            "JOIN urls USING (key) WHERE written_at >= ?3",
+            *self._point,
+            self._judged_from,
+        )
+        return list(altered | self._revised | self._flipped)
+
+    def may_have_held(self, key: int) -> bool:
+        return key in self._flipped or any(self._may_hold(state, key) for state in self._states(key))
+
+    def exported(self, key: int) -> tuple[list[Record], bool]:
+        """The live versions that any of them can have held, the oldest first, and whether each held one."""
+        states = list(self._states(key))
+        visits = dict.fromkeys(
+            state.visit.id
+            for state in states
+            if state.visit and state.outcome in PAGES and self._may_hold(state, key)
+        )
+        is_steady = all(
+            state.outcome in PAGES and self._selection.holds(state.outcome, min(state.relevances))
+            for state in states
+        )
+        is_doubtful = key in self._revised or (self._selection.corpus and key in self._flipped)
+        return list(map(self._catalogue.visit, visits)), is_steady and not is_doubtful
+
+    def _may_hold(self, state: _State, key: int) -> bool:
+        # A copy may have been promoted at the time.
+        may_stand_in = state.outcome in COPIES and (state.has_ended or key in self._flipped)
+        outcome = Outcome.STORED if may_stand_in else state.outcome
+        return self._widest.holds(outcome, max(state.relevances))
+
+    def _states(self, key: int) -> Iterator[_State]:
+        judgments = self._catalogue.db.execute(
+            "SELECT written_at >= ?, version_at, relevance FROM judgments "
+            "JOIN judgings ON judgings.id = judging WHERE key = ? ORDER BY written_at",
+            (self._judged_from, key),
+        ).fetchall()
+        before = [row[1:] for row in judgments if not row[0]][-1:]
+        since = [row[1:] for row in judgments if row[0]]
+        outcomes = list(_outcomes_since(self._catalogue, key, self._point))
+        for number, (outcome, visit, provisional) in enumerate(outcomes, 1):
+            relevances = [visit.relevance if visit else 0.0]
+            if visit and (visit.outcome == Outcome.STORED or visit.outcome in COPIES):
+                held = [
+                    [found for at, found in some if provisional or at == visit.fetched_at]
+                    for some in (before, since)
+                ]
+                relevances = (held[0] or relevances) + held[1]
+            yield _State(outcome, visit, relevances, number < len(outcomes))
+
+    def _keys(self, query: str, *values: object) -> dict[int, None]:
+        return dict.fromkeys(key for (key,) in self._catalogue.db.execute(query, values))
 
 
 def _widest(catalogue: Catalogue, selection: Selection, judged_from: int) -> Selection:
@@ -192,44 +272,19 @@ def _widest(catalogue: Catalogue, selection: Selection, judged_from: int) -> Sel
     return selection
 
 
-def _may_have_been_exported(
-    catalogue: Catalogue, key: int, point: Point, judged_from: int, selection: Selection
-) -> bool:
-    """Whether an export made at the point, or at any time since, can have held the page."""
-    judgments = catalogue.db.execute(
-        "SELECT written_at >= ?, version_at, relevance FROM judgments JOIN judgings ON judgings.id = judging "
-        "WHERE key = ? ORDER BY written_at",
-        (judged_from, key),
-    ).fetchall()
-    before = [row[1:] for row in judgments if not row[0]][-1:]
-    since = [row[1:] for row in judgments if row[0]]
-    for outcome, visit, provisional in _states_since(catalogue, key, point):
-        relevances = [visit.relevance]
-        if visit.outcome == Outcome.STORED or visit.outcome in COPIES:
-            held = [
-                [found for at, found in some if provisional or at == visit.fetched_at]
-                for some in (before, since)
-            ]
-            relevances = (held[0] or relevances) + held[1]
-        if selection.holds(outcome, max(relevances)):
-            return True
-    return False
-
-
-def _states_since(catalogue: Catalogue, key: int, point: Point) -> Iterator[tuple[str, Visit, bool]]:
-    """Each outcome of a page from the point on, with its version and whether that is provisional."""
+def _outcomes_since(catalogue: Catalogue, key: int, point: Point) -> Iterator[tuple[str, Visit | None, bool]]:
+    """Each outcome of a URL from the point on, with its version and whether that is provisional."""
     rows = catalogue.db.execute(
         f"SELECT provisional, {VISIT} FROM visits WHERE key = ? AND event NOT NULL ORDER BY run_began", (key,)
     )
-    state, visits = UrlState(), {}
+    state = UrlState()
+    visits: dict[int, tuple[Visit | None, bool]] = {0: (None, False)}
     for provisional, *columns in rows.fetchall():
         visit = Visit(*columns)
         visits[visit.id] = visit, provisional
-        if state.outcome and point.precedes(visit):
-            # A copy may have been promoted at the time.
-            outcome = Outcome.STORED if state.outcome in COPIES else state.outcome
-            yield outcome, *visits[state.version or state.current]
+        altered, ended = state.altered, (state.outcome, *visits[state.version or state.current])
         state.take(visit)
-    if state.outcome:
-        (outcome,) = catalogue.db.execute(f"SELECT {OUTCOME} FROM urls WHERE key = ?", (key,)).fetchone()
-        yield outcome, *visits[state.version or state.current]
+        if state.altered != altered and point.precedes(visit):
+            yield ended
+    (outcome,) = catalogue.db.execute(f"SELECT {OUTCOME} FROM urls WHERE key = ?", (key,)).fetchone()
+    yield outcome, *visits[state.version or state.current]

@@ -105,14 +105,20 @@ def write_parquet(rows: Iterable[Row], file: BinaryIO, columns: Sequence[str]) -
 
 def markdown_of(catalogue: Catalogue, page: Record, link_urls: bool = True) -> str:
     """Lines that the page's text has lost, as its site's template, are left out of its Markdown too."""
+    stored = catalogue.page(page.key)
+    whole = stored.text if stored and stored.fetched_at == page.fetched_at else page.text
+    return markdown_without(catalogue, page, whole, link_urls)
+
+
+def markdown_without(catalogue: Catalogue, page: Record, whole: str, link_urls: bool) -> str:
+    """Any version's Markdown, without the lines of its `whole` text that its own text lacks."""
     from scenthound.extract.content import Omission
     from scenthound.extract.markdown import to_markdown
 
     if page.warc is None:
         return page.text
-    stored, kept = catalogue.page(page.key), set(page.text.split("\n"))
-    is_same = stored is not None and stored.fetched_at == page.fetched_at
-    template = [line for line in stored.text.split("\n") if line not in kept] if stored and is_same else []
+    kept = set(page.text.split("\n"))
+    template = [line for line in whole.split("\n") if line not in kept]
     return to_markdown(
         *catalogue.body(page), page.url, link_urls, Omission(template, kept) if template else None
     )

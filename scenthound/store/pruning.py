@@ -16,6 +16,7 @@ from scenthound.store.judgments import judgment_files, read_judging, write_file
 from scenthound.store.retention import Retention, load_retention, save_retention
 from scenthound.store.rewriting import require_rest, rewrite
 from scenthound.store.segments import RECORDS
+from scenthound.store.templates import Templates
 
 
 class Pruned(msgspec.Struct):
@@ -38,6 +39,7 @@ def prune(catalogue: Catalogue, oldest_kept: Run, dry_run: bool = False) -> Prun
     pruned = Pruned(runs[: runs.index(oldest_kept.name)])
     dropped = _dropped(catalogue, oldest_kept)
     if pruned.runs and not dry_run:
+        Templates(catalogue).keep(pruned.runs)
         names = load_retention(catalogue.folders).pruned + pruned.runs
         save_retention(catalogue.folders, Retention(names, oldest_kept.name, oldest_kept.ended_at))
     for segment, offsets in sorted(dropped.items()):

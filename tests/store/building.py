@@ -69,3 +69,21 @@ def archived(path):
                 assert entry.digest_checker.passed or entry.rec_type == "revisit"
                 found.append(Archived(entry.rec_type, dict(entry.rec_headers.headers), content))
     return found
+
+
+def article(name, sections, night=0, **fields):
+    """A page of sections, given as {id: text}, and its response."""
+    html = f"<title>{name}</title><h1>{name}</h1>"
+    html += "".join(f"<h2 id={anchor}>On {anchor}</h2><p>{text}" for anchor, text in sections.items())
+    text = "\n".join([name, *(f"On {anchor}\n{text}" for anchor, text in sections.items())])
+    record = page(name, text, night, content_type="text/html", **fields)
+    return record, exchange(record, html.encode())
+
+
+def write_articles(path, *entries):
+    """As `write`, for records and for what `article` gives."""
+    writer = SegmentWriter(new_folder(path), "worker", "Test/1")
+    for entry in entries:
+        writer.append(*(entry if isinstance(entry, tuple) else (entry, exchange(entry))))
+    writer.close()
+    return path

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
+from urllib.parse import quote
 
 from selectolax.lexbor import LexborNode
 
@@ -30,7 +31,8 @@ _NOTE_TITLE = re.compile(r"(?:admonition|callout|alert|block|aside)[-_]*(?:title
 _SIGNATURES = names("sig-object signature func_signature method-signature member-signature memproto")
 _SIGNATURE_LANGUAGES = {"py": "python", "c": "c", "cpp": "cpp", "js": "javascript"}
 _NUMBERED_CODE = "td.linenos, td.gutter, td.rouge-gutter, td.lntd, td.blob-num"
-_ID = re.compile(r"[\w.:%-]{1,200}")
+_PERMALINKS = names("# ¶ § 🔗 \u200b")
+_ID, _MAX_ID = re.compile(r"[\w.:%-]+"), 200
 _ROMAN = {
     "m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40,
     "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1,
@@ -155,6 +157,10 @@ class Writer:
             self._href_is_for_heading = False
         if self._setting.in_note or self._phrases.in_cell:
             return self._inside(node, stresses=(*self._setting.stresses, BOLD))
+        anchor = _anchor(node)
+        for link in node.css("a[href*='#']"):
+            if link.text_lexbor().strip() in _PERMALINKS:
+                link.decompose(recursive=False)
         text = self._phrases.inside(node).replace("\n", " ").replace(BOLD[0], "").replace(BOLD[1], "")
         if self._href:
             text, self._href = self._phrases.link(text, self._href), None
@@ -162,7 +168,6 @@ class Writer:
             text = stress(text, STRUCK)
         # A last "#" would be dropped, and a last "{#x}" taken for an id.
         text = re.sub(r"(?<!\S)(?=#+$)|(?=\{#[^{}`]*\}$)", r"\\", finish(text), count=1)
-        anchor = _anchor(node)
         return [f"{'#' * level} {text}{f' {{#{anchor}}}' if anchor else ''}"] if text else []
 
     def _linked(self, link: LexborNode) -> list[str]:
@@ -262,7 +267,9 @@ def _anchor(heading: LexborNode) -> str:
         places += [mark for mark in marks if mark.tag in ("a", "span")]
         node = parent
     ids = (place.attributes.get("id") or place.attributes.get("name") or "" for place in places)
-    return next(filter(_ID.fullmatch, ids), "")
+    found = next((name for name in ids if 0 < len(name) <= _MAX_ID and name.isprintable()), "")
+    # A browser looks for a fragment as it is written, and then for what it decodes to.
+    return found if _ID.fullmatch(found) else re.sub(r"[^\w.:-]", lambda sign: quote(sign[0], safe=""), found)
 
 
 def _markers(listing: LexborNode, items: list[LexborNode]) -> Iterator[str]:

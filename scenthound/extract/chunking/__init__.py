@@ -1,0 +1,1 @@
+"""Cut a page's Markdown into chunks: along its headings, and then to a size."""
