@@ -9,17 +9,17 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
+from scenthound.relevance.answers import Answer
+from scenthound.relevance.covariance import Covariance, margins
 from scenthound.relevance.neighbours import Array
 
 #: The share of answers that are expected to be wrong.
 WRONG = 0.05
-#: The judge is never taken to be surer than this, so that answers can overrule it.
-SUREST = 0.995
 #: How many of the most doubtful pages are weighed as questions.
 CANDIDATES = 300
-_SWEEPS, _DAMPING = 12, 0.7
+_SWEEPS, _DAMPING = 6, 0.7
 
 
 class Fit(NamedTuple):
@@ -32,40 +32,44 @@ class Fit(NamedTuple):
 class Beliefs:
     """The pages' hidden scores, given the answers."""
 
-    def __init__(self, chances: Array, covariance: Array, answers: Mapping[int, bool]) -> None:
+    def __init__(self, chances: Array, covariance: Covariance, answers: Mapping[int, Answer]) -> None:
         """`chances` are the judge's, and `answers` are by row."""
-        self._covariance, self._rows = covariance, np.fromiter(answers, int, len(answers))
-        self._prior = prior_means(chances, np.diag(covariance))
-        self._before = chances
-        signs = np.where(np.fromiter(answers.values(), bool, len(answers)), 1.0, -1.0)
-        self._shared = shared = covariance[self._rows].astype("f8")
-        fit = propagate(self._prior[self._rows], shared[:, self._rows], signs)
-        self._gripped = fit.grip @ shared
-        self._means = self._prior + fit.pull @ shared
-        self._variances = np.diag(covariance) - (self._gripped * shared).sum(axis=0)
+        self._before, self._covariance = chances, covariance
+        rows, (local, broad) = np.fromiter(answers, int, len(answers)), covariance
+        self._said = np.array([answer.on_topic for answer in answers.values()], bool)
+        asked = np.array([answer.asked for answer in answers.values()], bool)
+        fair = np.where(asked, 1, _fairness(self._said[~asked], chances[rows[~asked]] >= 0.5))
+        # A broad error that no answer can tell anything of would only blunt what they do tell.
+        self._reach = float(fair.max()) if answers else 1.0
+        self._shared = local[rows] + self._reach * fair[:, None] * broad[rows]
+        among = local[np.ix_(rows, rows)] + np.outer(fair, fair) * broad[np.ix_(rows, rows)]
+        # At these means the scores, with a noise of variance 1, give the judge's chances.
+        variances = local.diagonal() + self._reach**2 * broad.diagonal()
+        means = margins(chances) * np.sqrt(1 + variances)
+        fit = propagate(margins(chances[rows]) * np.sqrt(1 + among.diagonal()), among, 2.0 * self._said - 1)
+        self._gripped = fit.grip @ self._shared
+        self._means = means + fit.pull @ self._shared
+        self._variances = variances - (self._gripped * self._shared).sum(axis=0)
 
     def chances(self) -> Array:
-        chances: Array = ndtr(self._means / np.sqrt(1 + self._variances))
-        # What the judge is surer of than that stays as it was, unless the answers move it.
-        unmoved = np.clip(self._before, 1 - SUREST, SUREST)
-        moved: Array = np.clip(chances + (self._before - unmoved), 0, 1)
-        return moved
+        """Each page's chance to be on the topic. Noes alone raise none, and yeses alone lower none."""
+        moves = ndtr(self._means / np.sqrt(1 + self._variances)) - ndtr(margins(self._before))
+        moves = np.clip(moves, 0 if self._said.all() else -1, 1 if self._said.any() else 0)
+        chances: Array = np.clip(self._before + moves, 0, 1)
+        return chances
 
     def questions(self, count: int, askable: Array, counted: Array) -> list[int]:
         """The `askable` rows whose answers are expected to mend the most of the `counted` rows."""
         spread = np.sqrt(1 + self._variances)
-        doubt = np.exp(-((self._means / spread) ** 2) / 2)
-        rows = np.argsort(-doubt * askable + ~askable, kind="stable")[
-            : min(askable.sum(), max(CANDIDATES, count))
-        ]
-        between = self._covariance[rows] - self._shared[:, rows].T @ self._gripped
-        variances = self._variances[rows]
-        chosen: list[int] = []
-        margin = self._means[rows] / spread[rows]
-        yes = WRONG + (1 - 2 * WRONG) * ndtr(margin)
+        margin, (local, broad) = self._means / spread, self._covariance
+        doubtful = np.argsort(abs(margin), kind="stable")
+        rows = doubtful[askable[doubtful]][: max(CANDIDATES, count)]
+        between = local[rows] + self._reach**2 * broad[rows] - self._shared[:, rows].T @ self._gripped
+        yes = WRONG + (1 - 2 * WRONG) * ndtr(margin[rows])
         # The share of a hidden score's variance that a yes or a no accounts for.
-        telling = ((1 - 2 * WRONG) * _density(margin)) ** 2 / (yes * (1 - yes))
-        stakes = (doubt / spread) ** 2 * counted
+        telling = ((1 - 2 * WRONG) * _density(margin[rows])) ** 2 / (yes * (1 - yes))
+        stakes, variances = (_density(margin) / spread) ** 2 * counted, self._variances[rows]
+        chosen: list[int] = []
         for _ in range(min(count, len(rows))):
             gains = telling / (1 + variances) * (between**2 @ stakes)
             gains[chosen] = -1
@@ -77,24 +81,29 @@ class Beliefs:
         return [int(rows[place]) for place in chosen]
 
 
-def prior_means(chances: Array, variances: Array) -> Array:
-    """The means at which the hidden scores, with a noise of variance 1, give these chances."""
-    means: Array = ndtri(np.clip(chances, 1 - SUREST, SUREST)) * np.sqrt(1 + variances)
-    return means
+def _fairness(said: Array, judged: Array) -> float:
+    """How far answers about pages that the user picked can say where the line is, from 0 to 1.
+
+    Only yeses, only noes, or only the judge's mistakes cannot: three noes about wrong pages that someone
+    noticed would be taken to mean that the whole corpus is wrong.
+    """
+    rarest = min(said.sum(), (~said).sum(), (said == judged).sum()) / max(1, len(said))
+    return float(np.clip((rarest - 0.1) / 0.15, 0, 1))
 
 
 def propagate(means: Array, covariance: Array, signs: Array) -> Fit:
     """Fit the scores of the answered pages to their answers, whose signs are 1 for yes and -1 for no."""
     precisions, shifts = np.full(len(signs), 1e-6), np.zeros(len(signs))
     fit = Fit(shifts, np.diag(precisions))
-    for _ in range(_SWEEPS):
+    # Each of several surprising answers would look wrong by itself, so at first all are believed.
+    for wrong in np.repeat([1e-6, WRONG], _SWEEPS):
         variances = np.diag(covariance) - ((covariance @ fit.grip) * covariance).sum(axis=1)
         # Each score as the other answers have it, counted from its prior mean.
         others = 1 / (1 / variances - precisions)
         offsets = others * (covariance @ fit.pull / variances - shifts)
         spread = np.sqrt(1 + others)
         margin = signs * (means + offsets) / spread
-        surprise = (1 - 2 * WRONG) * _density(margin) / (WRONG + (1 - 2 * WRONG) * ndtr(margin))
+        surprise = (1 - 2 * wrong) * _density(margin) / (wrong + (1 - 2 * wrong) * ndtr(margin))
         slope, bend = signs * surprise / spread, np.maximum(surprise * (surprise + margin), 1e-6) / spread**2
         precision = bend / (1 - others * bend)
         precisions += _DAMPING * (precision - precisions)

@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
-from scenthound.relevance.answers import Answer
+from scenthound.relevance.answers import Answer, learned_from
 from scenthound.relevance.beliefs import Beliefs
 from scenthound.relevance.block import Block, Given
 from scenthound.relevance.covariance import covariance
@@ -65,7 +65,8 @@ class Judge:
         if not (self.given.cues or self.given.examples):
             yield from (Judgment(page.key, 0.0, {}) for page in pages)
             return
-        said = {answer.page.key: answer.on_topic for answer in answers}
+        answers = learned_from(answers)
+        said = {answer.page.key: answer for answer in answers}
         guessed = ((page, self.guess(page)) for page in self.profiles(pages))
         strangers = None
         for own, others in blocks(guessed, said.keys()):
@@ -83,14 +84,14 @@ class Judge:
         missing = {answer.page.key: answer.page for answer in answers if answer.page.key not in keys}
         return list(self.profiles(missing.values()))
 
-    def _judge_block(self, pages: list[Profile], said: dict[int, bool]) -> tuple[Array, dict[str, Array]]:
+    def _judge_block(self, pages: list[Profile], said: dict[int, Answer]) -> tuple[Array, dict[str, Array]]:
         block = Block(pages, self.given)
         relevance, evidence = block.judge(fitted())
         if not said:
             return relevance, evidence
         answers = {row: said[page.key] for row, page in enumerate(pages) if page.key in said}
-        between = covariance(block.pages, block.near, relevance)[: len(pages), : len(pages)]
-        learned = Beliefs(relevance, between, answers).chances() * [page.length > 0 for page in pages]
+        beliefs = Beliefs(relevance, covariance(block, relevance), answers)
+        learned = beliefs.chances() * [page.length > 0 for page in pages]
         before, after = logit(np.clip([relevance, learned], 0.001, 0.999))
         return learned, evidence | {"answers": after - before}
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from scenthound.records import Record
-from scenthound.relevance.answers import Answer
+from scenthound.relevance.answers import Answer, learned_from
 from scenthound.relevance.beliefs import Beliefs
 from scenthound.relevance.block import Block
-from scenthound.relevance.covariance import covariance
+from scenthound.relevance.covariance import Covariance, covariance
 from scenthound.relevance.judge import Judge
 from scenthound.relevance.network import fitted
 from scenthound.relevance.profile import Profile
@@ -28,39 +28,44 @@ class Learner:
     ) -> None:
         """Of more pages than a block, it holds the likeliest, the answered ones and a fair sample."""
         self._judge = judge = Judge(description, semantic_model)
-        answered = {answer.page.key for answer in answers}
+        answered = {answer.page.key for answer in learned_from(answers)}
         held = sample(((page, judge.guess(page)) for page in judge.profiles(pages)), answered)
         self._size = len(held)
         self._pages: list[Profile] = []
         self._rows: dict[int, int] = {}
-        self._chances, self._covariance = np.zeros(0), np.zeros((0, 0))
-        self._hold([*held, *judge.strangers(answers, {page.key for page in held})])
+        self._chances, self._covariance = np.zeros(0), Covariance(np.zeros((0, 0)), np.zeros((0, 0)))
+        self._hold([*held, *judge.strangers(learned_from(answers), {page.key for page in held})])
         self.learn(answers)
 
     def learn(self, answers: Sequence[Answer]) -> None:
         """Take these answers instead of the earlier ones. One about a page that is not held takes longer."""
+        self._said = {answer.page.key: answer.on_topic for answer in answers}
+        answers = learned_from(answers)
         if strangers := self._judge.strangers(answers, self._rows.keys()):
             self._hold([*self._pages, *strangers])
-        self._answers = {self._rows[answer.page.key]: answer.on_topic for answer in answers}
-        self._beliefs = Beliefs(self._chances, self._covariance, self._answers)
+        self._answers = {self._rows[answer.page.key]: answer for answer in answers}
 
     def relevance(self) -> dict[int, float]:
         """By key, for the crawl's pages that it holds."""
-        chances = self._beliefs.chances() * [page.length > 0 for page in self._pages]
-        chances[list(self._answers)] = list(self._answers.values())
-        own = self._pages[: self._size]
-        return {page.key: chance for page, chance in zip(own, chances.round(4).tolist(), strict=False)}
+        chances = Beliefs(self._chances, self._covariance, self._answers).chances()
+        return {
+            page.key: float(self._said.get(page.key, chance if page.length else 0))
+            for page, chance in zip(self._pages[: self._size], chances.round(4).tolist(), strict=False)
+        }
 
     def questions(self, count: int, skip: Collection[int] = ()) -> list[int]:
         """The keys of the pages whose answers would teach the most, best first and unlike each other."""
-        counted = np.array([page.length > 0 for page in self._pages], bool)
-        counted[self._size :] = counted[list(self._answers)] = False
+        counted = np.array([page.length > 0 and page.key not in self._said for page in self._pages], bool)
+        counted[self._size :] = False
         askable = counted & np.array([page.key not in skip for page in self._pages], bool)
-        return [self._pages[row].key for row in self._beliefs.questions(count, askable, counted)]
+        # If the answers so far are one-sided, this leads to questions that show whether that is chance.
+        fair = {row: answer._replace(asked=True) for row, answer in self._answers.items()}
+        beliefs = Beliefs(self._chances, self._covariance, fair)
+        return [self._pages[row].key for row in beliefs.questions(count, askable, counted)]
 
     def _hold(self, pages: list[Profile]) -> None:
         self._pages, self._rows = pages, {page.key: row for row, page in enumerate(pages)}
         if pages:
             block = Block(pages, self._judge.given)
             self._chances = block.judge(fitted())[0]
-            self._covariance = covariance(block.pages, block.near, self._chances)[: len(pages), : len(pages)]
+            self._covariance = covariance(block, self._chances)
