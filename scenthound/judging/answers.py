@@ -47,7 +47,7 @@ class Answers:
         found: list[Answer] = []
         for key, answer in reversed(self.by_page.items()):
             if (page := self._catalogue.page(key) or answer.page()) and page.terms:
-                found.append(Answer(page, bool(answer.on_topic)))
+                found.append(Answer(page, bool(answer.on_topic), asked=bool(answer.model or answer.draw)))
                 if len(found) == MAX_TEACHING:
                     break
         return found[::-1]

@@ -8,10 +8,11 @@ from scipy.special import ndtri
 from scenthound.relevance.block import Block
 from scenthound.relevance.neighbours import Array
 
-#: The variances of the errors that pages share by their terms, and by all kinds of likeness together.
-BY_TERMS, BY_LIKENESS = 2.0, 3.0
+#: The variances of the errors that pages share by their terms, by all kinds of likeness together,
+#: and as a close group, such as a section of a site.
+BY_TERMS, BY_LIKENESS, BY_GROUP = 3.0, 4.0, 1.0
 #: Of those that all pages share, that grow with the judge's sureness, and that follow a page's own signs.
-SHIFT, SLOPE, BY_SIGNS = 4.0, 1.0, 2.0
+SHIFT, SLOPE, BY_SIGNS = 6.0, 3.0, 3.0
 #: The judge is never taken to be surer than this, so that answers can overrule it.
 SUREST = 0.995
 
@@ -33,12 +34,14 @@ def covariance(block: Block, chances: Array) -> Covariance:
     """For a block's pages, which the judge gave these chances."""
     size = block.size
     likenesses = {name: alike[:size, :size] for name, alike in block.near.likenesses(block.pages)}
-    local = BY_TERMS * _second_order(likenesses["terms"])
-    local += BY_LIKENESS * _second_order(np.sum(list(likenesses.values()), axis=0))
+    alike = _second_order(np.sum(list(likenesses.values()), axis=0))
+    local = BY_TERMS * _second_order(likenesses["terms"]) + BY_LIKENESS * alike
     # The pages on the topic are all somewhat alike, and a no about one must not take out the rest.
     line = np.linalg.qr(np.c_[np.ones(size), chances])[0].astype("f4")
     local -= line @ (line.T @ local)
     local -= (local @ line) @ line.T
+    # But a close group can be wrong as a whole, even if it is most of the corpus.
+    local += BY_GROUP * (alike * alike) ** 2 * alike
     sureness = margins(chances).astype("f4")
     return Covariance(local, SHIFT + SLOPE * np.outer(sureness, sureness) + BY_SIGNS * _by_signs(block))
 

@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
-from scenthound.relevance.answers import Answer, learned_from
+from scenthound.relevance.answers import Answer
 from scenthound.relevance.beliefs import Beliefs
 from scenthound.relevance.block import Block, Given
 from scenthound.relevance.covariance import covariance
@@ -65,7 +65,6 @@ class Judge:
         if not (self.given.cues or self.given.examples):
             yield from (Judgment(page.key, 0.0, {}) for page in pages)
             return
-        answers = learned_from(answers)
         said = {answer.page.key: answer for answer in answers}
         guessed = ((page, self.guess(page)) for page in self.profiles(pages))
         strangers = None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from scenthound.records import Record
-from scenthound.relevance.answers import Answer, learned_from
+from scenthound.relevance.answers import Answer
 from scenthound.relevance.beliefs import Beliefs
 from scenthound.relevance.block import Block
 from scenthound.relevance.covariance import Covariance, covariance
@@ -28,19 +28,18 @@ class Learner:
     ) -> None:
         """Of more pages than a block, it holds the likeliest, the answered ones and a fair sample."""
         self._judge = judge = Judge(description, semantic_model)
-        answered = {answer.page.key for answer in learned_from(answers)}
+        answered = {answer.page.key for answer in answers}
         held = sample(((page, judge.guess(page)) for page in judge.profiles(pages)), answered)
         self._size = len(held)
         self._pages: list[Profile] = []
         self._rows: dict[int, int] = {}
         self._chances, self._covariance = np.zeros(0), Covariance(np.zeros((0, 0)), np.zeros((0, 0)))
-        self._hold([*held, *judge.strangers(learned_from(answers), {page.key for page in held})])
+        self._hold([*held, *judge.strangers(answers, {page.key for page in held})])
         self.learn(answers)
 
     def learn(self, answers: Sequence[Answer]) -> None:
         """Take these answers instead of the earlier ones. One about a page that is not held takes longer."""
         self._said = {answer.page.key: answer.on_topic for answer in answers}
-        answers = learned_from(answers)
         if strangers := self._judge.strangers(answers, self._rows.keys()):
             self._hold([*self._pages, *strangers])
         self._answers = {self._rows[answer.page.key]: answer for answer in answers}
