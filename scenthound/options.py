@@ -56,6 +56,12 @@ class Options:
     min_relevance: float = option(0.5, "X", INHERITED, "the relevance at which a page is on the topic", 0)
     out: str = option("crawl", "DIR", LOCAL, "the crawl's folder")
 
+    judge: str | None = option(None, "URL", LOCAL, "ask this chat-completions server about some pages")
+    judge_model: str = option("", "NAME", LOCAL, "the model to ask; a key goes in SCENTHOUND_JUDGE_KEY")
+    judge_budget: int = option(100, "N", LOCAL, "the most questions in a run, by all workers", 0)
+    judge_time: float | None = option(None, "SECONDS", LOCAL,
+                                      "the longest wait for the last answers (default: 60)", 0)
+
     order: str = option("adaptive", "NAME", DEFINING, "an ordering's name, or the dotted path of your own")
     tune: dict[str, float] = option({}, "NAME=X", DEFINING, "set the ordering's own values")
     weights: dict[str, float] = option({}, "NAME=X", INHERITED, "weigh popularity, freshness and similarity")

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from scenthound.api.export import Export, Languages
-from scenthound.api.keywords import StrPath, portable
+from scenthound.api.keywords import JudgeFunction, StrPath, portable
 from scenthound.errors import ScenthoundError, UsageError
 from scenthound.frontier.contract import Frontier, State
 from scenthound.options import CHUNK_SIZE
@@ -229,9 +229,16 @@ class Crawl:
         language: str | None = None,
         semantic: bool | None = None,
         semantic_model: StrPath | None = None,
+        judge: str | JudgeFunction | None = None,
+        judge_model: str | None = None,
+        judge_budget: int | None = None,
+        judge_time: float | str | None = None,
     ) -> Judged:
-        """Judge the stored pages anew, fetching nothing. What is given replaces that option for good."""
-        from scenthound.api.judging import judge
+        """Judge the stored pages anew, fetching nothing. What is given of the topic is kept for good.
+
+        With `judge`, a language model's URL or a function, some pages are asked about first.
+        """
+        from scenthound.api import judging
 
         given = {
             "topic": topic,
@@ -242,8 +249,16 @@ class Crawl:
             "semantic": semantic,
             "semantic_model": semantic_model,
         }
-        return judge(
-            self._stored, {name: portable(value) for name, value in given.items() if value is not None}
+        asking = {
+            "judge": judge,
+            "judge_model": judge_model,
+            "judge_budget": judge_budget,
+            "judge_time": judge_time,
+        }
+        return judging.judge(
+            self._stored,
+            {name: portable(value) for name, value in given.items() if value is not None},
+            {name: value for name, value in asking.items() if value is not None},
         )
 
     def questions(self, count: int = 10, *, random: bool = False) -> list[Question]:

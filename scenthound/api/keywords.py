@@ -1,13 +1,15 @@
 """A crawl's options as keyword arguments, and as values that another process can take."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any, Literal, TypedDict
 
 from scenthound.errors import UsageError
 
 StrPath = str | os.PathLike[str]
+#: Takes a `Page`, and gives True, False, a language model's reply, or None. It may be async.
+JudgeFunction = Callable[[Any], object]
 
 
 class CrawlOptions(TypedDict, total=False):
@@ -23,6 +25,10 @@ class CrawlOptions(TypedDict, total=False):
     language: str
     min_relevance: float
     out: StrPath
+    judge: str | JudgeFunction | None
+    judge_model: str
+    judge_budget: int
+    judge_time: float | str | None
     order: str | type
     tune: Mapping[str, float]
     weights: Mapping[str, float]

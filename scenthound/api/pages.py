@@ -149,6 +149,11 @@ class PageReader:
                         yield self._page(record, frequencies)
                 time.sleep(FOLLOW_INTERVAL if more else 0)
 
+    def page(self, record: Record) -> Page:
+        """One of the crawl's records as a page."""
+        with Catalogue(self._folders) as catalogue:
+            return self._page(record, catalogue.frequencies())
+
     def _page(self, record: Record, frequencies: Frequencies) -> Page:
         return page_of(record, frequencies, partial(self._markdown, record))
 

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Self, Unpack
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from scenthound.api.crawls import Crawl
 from scenthound.api.display import Display
@@ -12,6 +13,9 @@ from scenthound.api.pages import Page
 from scenthound.crawl.parent import ChildProcess, Job
 from scenthound.crawl.progress import Summary
 from scenthound.errors import ScenthoundError, UsageError
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 POLL_INTERVAL = 0.02
 
@@ -41,7 +45,7 @@ async def acrawl(
     """The same as `crawl`, without blocking the event loop. Cancelling it stops the workers."""
     import asyncio
 
-    launch = _Launch(urls, options, settings, Display(quiet, in_place=True))
+    launch = _Launch(urls, options, settings, Display(quiet, in_place=True), asyncio.get_running_loop())
     try:
         while launch.child.running():
             await asyncio.sleep(POLL_INTERVAL)
@@ -73,16 +77,27 @@ class _Launch:
     """A run that this process has started: its child process and its display."""
 
     def __init__(
-        self, urls: object, options: CrawlOptions, settings: Mapping[str, Any] | None, display: Display
+        self,
+        urls: object,
+        options: CrawlOptions,
+        settings: Mapping[str, Any] | None,
+        display: Display,
+        loop: "AbstractEventLoop | None" = None,
     ) -> None:
         if not isinstance(settings, Mapping | None):
             raise UsageError(f"settings takes a dict of Scrapy's settings, not {settings!r}")
         # A `Settings` object also holds all of Scrapy's defaults, which would replace ours.
         priority = getattr(settings, "getpriority", lambda name: 1)
         own = {name: value for name, value in (settings or {}).items() if priority(name)}
-        given = {"urls": () if urls is None else urls, **options}
+        given: dict[str, Any] = {"urls": () if urls is None else urls, **options}
         self.display = display
-        self.child = ChildProcess(Job(portable(given), portable(own)), display.show)
+        with ExitStack() as stack:
+            if callable(given.get("judge")):
+                from scenthound.api.asking import with_function_served
+
+                given = stack.enter_context(with_function_served(given, loop))
+            self.child = ChildProcess(Job(portable(given), portable(own)), display.show)
+            self._resources = stack.pop_all()
 
     def wait(self, until: Callable[[], bool] = lambda: False) -> None:
         try:
@@ -103,6 +118,7 @@ class _Launch:
 
     def close(self) -> None:
         self.child.kill()
+        self._resources.close()
         self.display.close(self.summary)
 
     @property

@@ -156,7 +156,8 @@ def _topic(frontier: Frontier, progress: Progress) -> CrawlStatus:
         return {}
     plan = found[1]
     options = options_from(plan.settings)
-    facts: CrawlStatus = {"topic": plan.description.words, "order": options.order, "learned_terms": []}
+    topic = plan.description.criteria or plan.description.words
+    facts: CrawlStatus = {"topic": topic, "order": options.order, "learned_terms": []}
     facts["expected_relevant"] = expected_relevant(frontier, progress)
     if (model := MODEL.get(frontier)) is not None:
         try:

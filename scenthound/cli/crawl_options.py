@@ -10,6 +10,7 @@ from scenthound.options import OPTIONS, Options, flag
 #: Each group starts at the option named.
 GROUPS = {
     "urls": "what to find",
+    "judge": "a language model as the judge",
     "order": "what to fetch first",
     "max_pages": "how much, and where",
     "delay": "manners and access",

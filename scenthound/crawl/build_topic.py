@@ -14,6 +14,7 @@ from scenthound.inputs.seeds import seed_url
 from scenthound.options import Options
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
+from scenthound.relevance.criteria import wanted_words
 from scenthound.relevance.topic import Description, Sample
 from scenthound.store.folder import Folder
 from scenthound.text.terms import count_page, count_terms
@@ -43,6 +44,8 @@ def build_topic(
     description = Description(
         options.topic, samples[:split], options.exclude, samples[split:], options.language
     )
+    if (words := wanted_words(options.topic)) != options.topic:
+        description.words, description.criteria = words, options.topic
     if options.keyword:
         from scenthound.contexts import topic
 

@@ -72,14 +72,18 @@ class RunJudge:
         with closing(interim):
             yield [Viewer(look, LOOK_INTERVAL)] if self._is_on else []
 
-    def end(self, before: Progress, interrupted: bool) -> list[str]:
-        """Judge, unless that is left to a command that still runs. Return the lines for the summary."""
-        progress = self._frontier.status().progress
+    def is_last(self, progress: Progress) -> bool:
+        """Whether this command ends the run with a judging, which is else left to one that still runs."""
         if not self._is_on or progress.run != self._crawl.run:
+            return False
+        folders = within_reach(self._frontier, self._crawl.folder)
+        return progress.drained or progress.state is State.STOPPED or not any(map(live_writers, folders))
+
+    def end(self, before: Progress, interrupted: bool) -> list[str]:
+        """Judge, if this command is the last. Return the lines for the summary."""
+        if not self.is_last(progress := self._frontier.status().progress):
             return []
         folders = within_reach(self._frontier, self._crawl.folder)
-        if not progress.drained and progress.state is not State.STOPPED and any(map(live_writers, folders)):
-            return []
         # If nothing was fetched, the run had ended before, and what this changes is a difference since then.
         has_fetched = (progress.finished, progress.spent) != (before.finished, before.spent)
         occasion = Occasion(
@@ -90,7 +94,7 @@ class RunJudge:
                 return [_not_judged(_INTERRUPTED)]
             occasion.wait = False
         try:
-            with _interruptible():
+            with interruptible():
                 cause = self._judge(folders, occasion)
         except KeyboardInterrupt:
             cause = "judging was interrupted"
@@ -129,7 +133,7 @@ def _not_judged(cause: str) -> str:
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
+def interruptible() -> Iterator[None]:
     """Make SIGTERM and SIGINT raise KeyboardInterrupt."""
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     handlers = {number: signal.signal(number, signal.default_int_handler) for number in numbers}

@@ -16,6 +16,7 @@ from scenthound.inputs.config import read_config
 from scenthound.options import OPTIONS, Options, flag
 from scenthound.orderings import registry
 from scenthound.web.access import check_access
+from scenthound.worker.scoring import is_judged_anew
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 TRUTH = {
@@ -58,6 +59,12 @@ def check_options(options: Options) -> None:
         raise UsageError(f"--without judging, --semantic works with --order adaptive, not {options.order}")
     if options.study and (options.order != "bfs" or options.contexts_only):
         raise UsageError("--study is breadth-first and needs the documents: drop --order and --contexts-only")
+    if options.judge and not options.has_topic:
+        raise UsageError("--judge needs a --topic to judge pages by")
+    if options.judge and not is_judged_anew(options):
+        raise UsageError(
+            "--judge has no effect --without judging, with --contexts-only, or if your ordering judges pages"
+        )
     if options.now:
         parse_now(options.now)
     if options.metrics_port:
@@ -66,6 +73,12 @@ def check_options(options: Options) -> None:
     check_fields(options.field)
     check_access(options)
     RetryPolicy(options.retry_for)
+
+
+def check_judge_given(given: Mapping[str, object]) -> None:
+    for name in ("judge_model", "judge_budget", "judge_time"):
+        if name in given and "judge" not in given:
+            raise UsageError(f"{flag(name)} needs --judge, which is never kept from an earlier command")
 
 
 def parse_now(text: str) -> float:

@@ -10,6 +10,7 @@ import msgspec
 
 from scenthound.amounts import counted, duration
 from scenthound.analysis.overview import Ending, relevant_words
+from scenthound.asking.report import Asked
 from scenthound.frontier.contract import State, Status
 from scenthound.options import UNLIMITED
 
@@ -98,6 +99,7 @@ class Summary(msgspec.Struct):
     missed_topic: str = ""  # what to try, if next to no page is on the topic
     waiting: dict[str, int] = {}  # by fault: the URLs that may still be had
     expected_relevant: dict[str, int] = {}  # an estimate, among the "queued" and in the "next_hundred"
+    asked: Asked | None = None  # with --judge
 
     def __str__(self) -> str:
         kind = relevant_words(self.has_topic)

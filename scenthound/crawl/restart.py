@@ -14,6 +14,7 @@ CRAWL_FILES = (
     "segments",
     "judgments",
     "answers.log",
+    "questions.log",
     "frontier.sqlite*",
     "catalogue*.sqlite*",
     "popularity*",

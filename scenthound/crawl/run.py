@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
-from typing import Protocol
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, Protocol
 
 from scrapy.crawler import CrawlerProcessBase
 from scrapy.settings import Settings
@@ -12,7 +12,7 @@ from scenthound.crawl.build_topic import is_url
 from scenthound.crawl.engine import run_worker
 from scenthound.crawl.judge_run import RunJudge
 from scenthound.crawl.open import open_crawl
-from scenthound.crawl.parse_options import parse_options
+from scenthound.crawl.parse_options import check_judge_given, parse_options
 from scenthound.crawl.progress import Summary
 from scenthound.crawl.scrapy_settings import (
     add_built_ins,
@@ -33,7 +33,11 @@ from scenthound.frontier.contract import (
     Progress,
     State,
 )
+from scenthound.options import options_from
 from scenthound.worker.crawl import Crawl
+
+if TYPE_CHECKING:
+    from scenthound.crawl.ask_run import RunAsking
 
 REMEDIES = {
     FrontierLostError: "the same command rebuilds it from the stored pages",
@@ -72,6 +76,15 @@ class Observer(Protocol):
         """Entered for as long as the workers run."""
 
 
+def _asking(given: dict[str, Any], observer: Observer) -> "RunAsking | None":
+    check_judge_given(given)
+    if not given.get("judge"):
+        return None
+    from scenthound.crawl.ask_run import RunAsking
+
+    return RunAsking(options_from(given), observer.notice)
+
+
 def run_crawl(
     raw: Mapping[str, object],
     settings: Settings,
@@ -89,6 +102,7 @@ def run_crawl(
         map(is_url, given.get("example", ()))
     ):
         observer.notice("--example URLs are fetched before Scrapy starts, and not through your middlewares")
+    asking = _asking(given, observer)
     crawl = open_crawl(given)
     observer.opened(crawl)
     for notice in (*crawl.notices, *without_effect(settings)):
@@ -101,7 +115,7 @@ def run_crawl(
         interrupted, notes = False, []
         if before.progress.run == crawl.run:
             judge = RunJudge(crawl, frontier, has_users_pipelines(settings), observer.notice)
-            with judge.due():
+            with judge.due(), asking.beside(crawl) if asking else nullcontext():
                 judge.begin()
                 with (
                     observer.viewers() as viewers,
@@ -112,7 +126,11 @@ def run_crawl(
                     interrupted = (
                         supervise(crawl, settings) if several else run_worker(crawl, settings, process)
                     )
+                if asking and judge.is_last(progress := frontier.status().progress):
+                    interrupted = asking.ask_rest(progress, interrupted)
                 notes = judge.end(before.progress, interrupted)
         summary = summarise(crawl, frontier, before, time.monotonic() - began, interrupted)
         summary.notes += notes
+        if asking:
+            asking.add_to(summary, crawl, frontier)
         return summary

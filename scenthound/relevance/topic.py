@@ -45,6 +45,7 @@ class Description(Struct):
     exclude: str = ""
     counter_examples: list[Sample] = []
     language: str = ""
+    criteria: str = ""  # the paragraph that `words` were taken from, if they were
 
 
 class Mentions(NamedTuple):

@@ -48,6 +48,7 @@ class Folder:
         self.segments = self.path / "segments"
         self.judgments = self.path / "judgments"
         self.answers = self.path / "answers.log"
+        self.questions = self.path / "questions.log"
 
     def has_crawl(self) -> bool:
         return self.manifest_path.exists()
