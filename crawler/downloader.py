@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Mapping
 
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers import DownloadHandlers
@@ -91,10 +92,12 @@ class SlotlessDownloader:
             return result
         raise RuntimeError(f"the downloader middlewares asked for it again {MAX_REISSUES} times")
 
-    async def _fetch_aside(self, fetch: Fetch, url: str, limit: int) -> Exchange:
+    async def _fetch_aside(
+        self, fetch: Fetch, url: str, limit: int, headers: Mapping[str, str] = {}
+    ) -> Exchange:
         """Request robots.txt or the like. Middlewares may route it, but not filter it or alter its answer."""
         meta = {FETCH: fetch, ASIDE: limit, "verbatim_url": True, "dont_obey_robotstxt": True}
-        request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True)
+        request = Request(url, NO_CALLBACK, headers=headers, meta=meta, dont_filter=True)
         downloaded: list[Response] = []
         try:
             response = await self._fetch_in_turn(request, downloaded)

@@ -8,12 +8,11 @@ from scenthound.extract.images import images_in
 from scenthound.extract.soft404 import Answer, apologises, repeats_oddly
 from scenthound.fetching.fetch import Fetch
 from scenthound.fetching.fetcher import AbandonedError
-from scenthound.fetching.probes import probed_page
 from scenthound.fetching.redirects import redirect_target
 from scenthound.frontier.shared import Value
 from scenthound.outcomes import Outcome
 from scenthound.text import copies
-from scenthound.web.urls import link_to, locate
+from scenthound.web.urls import link_to, locate, route_of
 from scenthound.worker.component import Component
 from scenthound.worker.worker import Worker
 
@@ -107,9 +106,12 @@ class Dedup(Component):
     async def _probe(self, fetch: Fetch, origin: str) -> Answer:
         """Request a made-up URL in this page's turn at its host, so that even the first suspect is judged."""
         record = fetch.record
-        folder = locate(record.url).path.partition("?")[0].rstrip("/").rpartition("/")[0]
-        exchange = await self.probes.get(fetch, f"{origin}{folder}/no-such-page-{os.urandom(6).hex()}")
+        address, route = locate(record.url), route_of(record.url)
+        folder = (route or address.path).partition("?")[0].rstrip("/").rpartition("/")[0]
+        # Beside a route, the made-up page is a route of the same document.
+        url = f"{f'{address.url}#' if route else origin}{folder}/no-such-page-{os.urandom(6).hex()}"
+        exchange = await self.probes.get(fetch, url)
         if exchange and (target := redirect_target(exchange)):
             return Answer(record.run, redirect=target.key)
-        page = probed_page(fetch, exchange)
+        page = await self.probes.page_at(fetch, url, exchange)
         return Answer.of(page) if page and page.outcome is Outcome.STORED else Answer(record.run)

@@ -87,6 +87,9 @@ class Options:
     allow_private: bool = option(False, "", INHERITED, "follow links to private and loopback addresses")
     without: list[str] = option([], "NAME", INHERITED, "switch off", choices=(*DETECTORS, "judging"))
     field: dict[str, str] = option({}, "NAME=CSS_OR_XPATH", INHERITED, "extract a field of your own")
+    render: str = option("", "", INHERITED, "which pages a browser reads (default: auto, if there is one)",
+                         choices=("auto", "always", "never"))
+    browser: str | None = option(None, "PROGRAM", LOCAL, "Chromium or Chrome (or SCENTHOUND_BROWSER)")
     contexts_only: bool = option(False, "", DEFINING, "gather tables of contexts and store no documents")
     study: bool = option(False, "", DEFINING, "gather data for `analyze` as Menczer's paper does")
 

@@ -44,6 +44,7 @@ class Outcome(StrEnum):
     TOO_LARGE = "too-large", "past a size limit, and useless in part"
     UNSUPPORTED_TYPE = "unsupported-type", "not HTML, text, PDF, DOCX, PPTX, XLSX, ODT or EPUB"
     UNREADABLE = "unreadable", "the content could not be read"
+    RENDER_FAILED = "render-failed", "a shell whose scripts hung, crashed or never finished in the browser"
     BAD_REDIRECT = "bad-redirect", "a redirect loop, too long a chain, or no usable target"
     CRASHED = "crashed", "set aside, because workers died each time they held it"
 
@@ -73,7 +74,7 @@ PAGES = frozenset(
 LINKS_ONLY = frozenset({Outcome.NOINDEX, Outcome.FILTERED, Outcome.CONTEXT_ONLY})
 
 #: Outcomes whose links are followed.
-EXPANDED = (PAGES - {Outcome.SOFT_404}) | LINKS_ONLY | {Outcome.UNCHANGED}
+EXPANDED = (PAGES - {Outcome.SOFT_404}) | LINKS_ONLY | {Outcome.UNCHANGED, Outcome.RENDER_FAILED}
 
 #: A request gave what the crawl is for.
 GAINS = PAGES | LINKS_ONLY | {Outcome.UNCHANGED, Outcome.GONE}
@@ -93,6 +94,7 @@ FAILURES = INTERSTITIALS | frozenset(
         Outcome.CONNECTION_ERROR,
         Outcome.TOO_LARGE,
         Outcome.UNREADABLE,
+        Outcome.RENDER_FAILED,
         Outcome.BAD_REDIRECT,
         Outcome.CRASHED,
     }

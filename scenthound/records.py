@@ -21,7 +21,7 @@ class Kind(StrEnum):
 class Link(Struct, array_like=True, gc=False):
     """A link on a page, with the words in and around it."""
 
-    url: str  # absolute, as it will be requested, without a fragment
+    url: str  # absolute, with no fragment but a route such as #/guide
     key: int  # see `web.urls.locate`
     host: str
     anchor: str = ""
@@ -98,6 +98,7 @@ class Record(Struct, omit_defaults=True):
     precedence: int = 0  # above 0 for a copy that is to take its original's place; the highest does
     embedding: bytes = b""  # with --semantic: a checksum of the model and the text, then a byte a dimension
     on_demand: bool = False  # a user asked for it, so it is not among its run's changes
+    rendered: bool = False  # it was read from the document that a browser made of the response
 
     def around(self, link: Link, reach: int = 80) -> str:
         """The main text on both sides of a link's anchor."""
@@ -118,3 +119,4 @@ class Exchange(Struct):
     body: bytes  # still in its Content-Encoding
     address: str = ""
     truncated: str = ""
+    rendered: bytes = b""  # the document that a browser made of it, in UTF-8

@@ -24,11 +24,13 @@ from scenthound.fetching.detours import Detours, hand_back, was_handed_back
 from scenthound.fetching.failures import Failure as PassingFailure
 from scenthound.fetching.fetch import Fetch
 from scenthound.fetching.fetcher import FetchError
+from scenthound.fetching.rendering.installed import LaunchError
 from scenthound.fetching.responses import decoded_headers, supplied_exchange
-from scenthound.fetching.retries import handle_error, never_ended
+from scenthound.fetching.retries import TRIES, handle_error, never_ended
 from scenthound.fetching.site_notices import SiteNotices
 from scenthound.outcomes import GAINS, Outcome
 from scenthound.records import Kind, Link
+from scenthound.web.urls import link_to, locate, route_of, with_route
 from scenthound.web.user_agent import product_name, user_agent_header
 from scenthound.worker.component import FETCH, REROUTED
 from scenthound.worker.crawl import Crawl
@@ -95,6 +97,8 @@ class FocusedSpider(Spider):
                     extension.examine(fetch)
                     await extension.verify(fetch)
         except Exception as error:
+            if isinstance(error, LaunchError):
+                self.worker.life.fail(error)
             handle_error(fetch, error)
         return [fetch]
 
@@ -138,6 +142,7 @@ class FocusedSpider(Spider):
         if status in redirects.REDIRECTS:
             assert fetch.exchange is not None
             to = redirects.redirect_target(fetch.exchange)
+            to = to and with_route(to, route_of(fetch.record.url))  # as a browser keeps it
             await self._redirect(fetch, Link(to.url, to.key, to.host) if to else None)
         elif status in (404, 410):
             fetch.finish(Outcome.NOT_FOUND, f"status {status}")
@@ -156,8 +161,15 @@ class FocusedSpider(Spider):
             fields=options.field, agent=product_name(options.user_agent), truncated=record.truncated,
         )  # fmt: skip
         page = await asyncio.to_thread(read) if is_slow(fetch.body, fetch.headers) else read()
-        if await self._is_interstitial(fetch, page):
+        will_render = self.worker.renderer.wants(page, fetch.body, fetch.headers)
+        if await self._is_interstitial(fetch, page, will_render):
             return
+        if will_render:
+            page = await self._render(fetch, page)
+            if fetch.decided:
+                return
+        elif route_of(record.url) and page.outcome is Outcome.STORED:
+            page = Page(Outcome.REDIRECT, links=[link_to(locate(record.url).url)])  # it has no routes
         page.fill(record)
         fetch.finish(page.outcome, page.detail)
         if record.truncated and fetch.is_page:
@@ -167,13 +179,32 @@ class FocusedSpider(Spider):
         elif page.outcome is Outcome.REDIRECT:
             await self._redirect(fetch, page.links[0])
 
-    async def _is_interstitial(self, fetch: Fetch, page: Page | None = None) -> bool:
+    async def _render(self, fetch: Fetch, as_sent: Page) -> Page:
+        """The page as its scripts make it. The fetch is failed if they miss their data, or meet a wall."""
+        async with self.worker.requests.one_visit(fetch) as get:
+            page, html, failure, is_cut = await self.worker.renderer.render(
+                fetch.record.url, fetch.body, fetch.headers, as_sent, get
+            )
+        # A short page may be whole, and have missed only a counter that is always down.
+        if failure and (page.outcome is Outcome.EMPTY_SHELL or fetch.lease.tries + 1 < TRIES):
+            await self._retry(fetch, failure)
+        elif html and page.outcome is not Outcome.EMPTY_SHELL:
+            fetch.receive_rendered(html, is_cut)
+            await self._is_interstitial(fetch, page)
+        elif not await self._is_interstitial(fetch, as_sent) and html:
+            # A bot check's script gives no content either, and its way past the check is not followed.
+            fetch.receive_rendered(html, is_cut)
+        return page
+
+    async def _is_interstitial(
+        self, fetch: Fetch, page: Page | None = None, will_render: bool = False
+    ) -> bool:
         """Fail the fetch if a bot check, a login wall or the like has answered in the page's place."""
         record = fetch.record
         if "interstitials" in self.worker.options.without or record.kind is not Kind.PAGE:
             return False
-        found = find_interstitial(fetch.body, record.url, fetch.headers, record.status, page)
-        if found is None and page is not None:
+        found = find_interstitial(fetch.body, record.url, fetch.headers, record.status, page, will_render)
+        if found is None and page is not None and not will_render:
             found = await self.notices.find(fetch, page)
         if found is None:
             return False

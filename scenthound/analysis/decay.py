@@ -16,7 +16,7 @@ from scenthound.inputs.labels import read_labels
 from scenthound.inputs.seeds import read_seeds
 from scenthound.options import Options
 from scenthound.store.catalogue import Catalogue
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate_page
 
 #: With more sources than this, the suggested command names a file.
 _SOURCES_SPELLED_OUT = 10
@@ -36,7 +36,7 @@ def analyze(
     urls, warnings = read_seeds(sources) if sources else (_seeds(catalogue), [])
     labelled = read_labels(labels) if labels else None
     pages = Pages(catalogue.records())
-    keys = [locate(url).key for url in urls]
+    keys = [locate_page(url).key for url in urls]
     if sources and not any(pages.graph.resolve(key) in pages.pages for key in keys):
         raise UsageError(f"{sources} names no page that this crawl has stored (its first URL is {urls[0]})")
     if labelled is not None and pages.pages and not any(key in pages.graph for key in labelled):

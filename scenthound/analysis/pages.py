@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from scenthound.analysis.distances import COPIES, WITH_TEXT, LinkGraph, links_of
 from scenthound.outcomes import Outcome
 from scenthound.records import Kind, Record
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate_page
 
 
 class Page(NamedTuple):
@@ -71,7 +71,7 @@ class Pages:
         links = [link.key for link in links_of(record)]
         redirect = record.outcome == Outcome.REDIRECT
         if record.outcome in COPIES and record.copy_of:
-            self._originals[record.key] = locate(record.copy_of).key
+            self._originals[record.key] = locate_page(record.copy_of).key
         self.graph.add(record.key, links, redirect)
 
     def identity(self, key: int) -> int:

@@ -336,9 +336,9 @@ class Crawl:
         """Add start URLs, or queue failed ones again. Return how many were queued."""
         from scenthound.crawl.control import add_seeds
         from scenthound.inputs.seeds import seed_url
-        from scenthound.web.urls import locate
+        from scenthound.web.urls import locate_page
 
-        seeds = [locate(seed_url(url)).url for url in ([urls] if isinstance(urls, str) else urls)]
+        seeds = [locate_page(seed_url(url)).url for url in ([urls] if isinstance(urls, str) else urls)]
         with self.frontier() as frontier:
             return add_seeds(frontier, seeds, [Folder(path) for path in self.folders])
 

@@ -52,6 +52,8 @@ class CrawlOptions(TypedDict, total=False):
     allow_private: bool
     without: str | Iterable[str]
     field: Mapping[str, str]
+    render: Literal["auto", "always", "never"]
+    browser: StrPath | None
     contexts_only: bool
     study: bool
     delay: float | str

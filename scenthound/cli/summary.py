@@ -63,6 +63,10 @@ def next_steps(options: Options, summary: Summary, can_go_on: bool) -> dict[str,
         steps["the same command"] = "resumes"
     elif can_go_on and summary.queued and summary.requested >= summary.budget and options.run == "crawl":
         steps[f"{program} crawl --out {out} --max-pages {2 * summary.requested}"] = "fetch more"
+    if can_go_on and summary.shells:
+        steps[f"{program} crawl --out {out} --render auto"] = (
+            f"read {counted(summary.shells, 'shell')} in a browser"
+        )
     if options.study:
         steps[f"{program} analyze {out}"] = "how similarity decays"
     elif not options.contexts_only:

@@ -47,6 +47,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         "visits",
     )
     shown = [(name.replace("_", " "), facts[name]) for name in names if facts.get(name) not in (None, "")]
+    shown += [("rendered", "in a browser")] if facts.get("rendered") else []
     shown += [("flags", ", ".join(facts["flags"]))] if facts.get("flags") else []
     lines += table(
         [(name, f"{value:.3f}" if isinstance(value, float) else str(value)) for name, value in shown]

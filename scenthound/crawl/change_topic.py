@@ -15,7 +15,7 @@ from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import FORMAT, Folder, Manifest, all_locked
 from scenthound.store.judged import original_of
 from scenthound.store.segments import live_writers
-from scenthound.web.urls import locate, masked
+from scenthound.web.urls import locate_page, masked
 
 
 def change_topic(folders: Sequence[Folder], writable: Sequence[Folder], given: Mapping[str, Any]) -> None:
@@ -59,7 +59,7 @@ def _describe(folders: Sequence[Folder], manifest: Manifest, options: Options) -
 def _stored_pages(catalogue: Catalogue, urls: list[str]) -> list[Record]:
     pages = []
     for url in urls:
-        key = original_of(catalogue, locate(url).key)
+        key = original_of(catalogue, locate_page(url).key)
         if key is None or (page := catalogue.page(key)) is None:
             raise UsageError(
                 f"{masked(url)} is not stored, and judging fetches nothing: give it as a file, "

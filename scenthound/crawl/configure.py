@@ -8,12 +8,13 @@ import msgspec
 from scenthound.crawl.build_topic import build_topic, is_url
 from scenthound.crawl.parse_options import check_options
 from scenthound.errors import UsageError
+from scenthound.fetching.rendering.installed import check_rendering, will_render
 from scenthound.inputs.seeds import read_seeds, seed_url
 from scenthound.options import OPTIONS, UNLIMITED, Keep, Options, flag, options_from
 from scenthound.relevance.topic import Description
 from scenthound.store.folder import Folder, Manifest
 from scenthound.web.guard import seed_classes
-from scenthound.web.urls import locate, masked
+from scenthound.web.urls import locate, locate_page, masked, route_of
 from scenthound.web.user_agent import contact_notices
 from scenthound.worker.plan import Plan, united
 from scenthound.worker.scoring import Scorer
@@ -43,7 +44,8 @@ class Command:
         self.notices += contact_notices(self.given.contact)
         typed = [*map(seed_url, self.given.urls), *listed]
         # A password in a URL serves this command's requests, and is never stored.
-        self.seeds = [locate(url).url for url in typed]
+        keeps_routes = any(map(route_of, typed)) and will_render(self.given)
+        self.seeds = [(locate_page if keeps_routes else locate)(url).url for url in typed]
         self.address_classes: list[str] | None = None  # for seeds that the user did not choose
         self.local["urls"] = [url for url in typed if masked(url) != url]
         for name in EXAMPLES.intersection(self.asked):
@@ -78,6 +80,7 @@ def configure(command: Command, earlier: Plan | None) -> Configuration:
     options = options_from(settings | command.local)
     changed = _changes(options_from(earlier.settings), options, command) if earlier else set()
     check_options(options)
+    check_rendering(options)
     seeds, classes = _seeds(command, options, earlier.seeds if earlier else [])
     if earlier is None:
         plan = Plan(settings, command.build_topic(options))
@@ -133,7 +136,7 @@ def _seeds(command: Command, options: Options, known: list[str]) -> tuple[list[s
         return command.seeds, command.address_classes
     if seeds := united(known, command.seeds):
         return seeds, sorted(seed_classes(seeds[len(known) :]))
-    seeds = [locate(url).url for url in options.example if is_url(url)]
+    seeds = [locate_page(url).url for url in options.example if is_url(url)]
     classes = sorted(seed_classes(seeds))
     if options.keyword:
         from scenthound.contexts.topic import start_urls, trusted_classes

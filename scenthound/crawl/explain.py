@@ -13,7 +13,7 @@ from scenthound.records import Kind, Link, Record
 from scenthound.signals.popularity import url_counts
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.judged import grounds
-from scenthound.web.urls import former_link, link_to
+from scenthound.web.urls import former_link, link_to, locate, route_of
 from scenthound.worker.attach import open_frontier
 from scenthound.worker.plan import read_plan
 from scenthound.worker.ranking import LogReader
@@ -26,6 +26,9 @@ def explain(folders: list[str], url: str, redis: str | None = None) -> dict[str,
     with Catalogue(folders) as catalogue:
         if (former := former_link(url)) and (catalogue.record(former.key) or catalogue.in_links(former.key)):
             link = former
+        elif route_of(url) and not (catalogue.record(link.key) or catalogue.in_links(link.key)):
+            link = link_to(locate(url).url)  # without scripts, a route is a place within its page
+            facts["url"] = link.url
         record, in_links = catalogue.record(link.key), catalogue.in_links(link.key)
         page = catalogue.page(link.key) if record and record.outcome not in PAGES else record
         folder, judged = catalogue.folders[0], _judgment(catalogue, page) if page else {}
@@ -69,7 +72,7 @@ def _from_record(record: Record, page: Record | None) -> dict[str, Any]:
         "depth": record.depth,
         "score": record.score,
     }
-    names = ("title", "relevance", "similarity", "copy_of", "flags")
+    names = ("title", "relevance", "similarity", "copy_of", "flags", "rendered")
     return facts | ({name: getattr(page, name) for name in names} if page else {})
 
 

@@ -100,6 +100,7 @@ class Summary(msgspec.Struct):
     waiting: dict[str, int] = {}  # by fault: the URLs that may still be had
     expected_relevant: dict[str, int] = {}  # an estimate, among the "queued" and in the "next_hundred"
     asked: Asked | None = None  # with --judge
+    shells: int = 0  # stored, and not rendered
 
     def __str__(self) -> str:
         kind = relevant_words(self.has_topic)

@@ -3,6 +3,7 @@
 from scenthound.amounts import counted
 from scenthound.crawl.configure import Configuration
 from scenthound.crawl.waiting import FAILURES_MET, take_up_failures
+from scenthound.extensions.shells import queue_shells
 from scenthound.frontier.contract import Frontier, Rescore, State, Status
 from scenthound.frontier.parking import start_afresh
 from scenthound.frontier.shared import OUTAGE, mark
@@ -52,6 +53,8 @@ def seed_frontier(
                 f"trying {counted(failed, 'URL')} again that had failed in a way that may pass"
             )
         FAILURES_MET.of(folder_id).write(frontier, True)
+    if shells := queue_shells(crawl, frontier, scorer, folder_id):
+        crawl.notices.append(f"rendering {counted(shells, 'shell')} that the crawl has stored")
     frontier.add(scorer.seed_entries(plan.seeds, again=alone and _came_to_nothing(frontier.status())))
     if not (options.study or options.contexts_only):
         frontier.add(scorer.example_entries())

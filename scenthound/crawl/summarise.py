@@ -16,6 +16,7 @@ from scenthound.crawl.waiting import waiting_urls
 from scenthound.extensions.nightly.folders import within_reach
 from scenthound.extensions.nightly.night import night_summary
 from scenthound.extensions.registry import summary_lines
+from scenthound.extensions.shells import shell_lines, unrendered_shells, without_read_again
 from scenthound.frontier.contract import Frontier, FrontierFullError, State, Status
 from scenthound.frontier.parking import parked_hosts
 from scenthound.frontier.shared import OUTAGE
@@ -42,21 +43,24 @@ def summarise(crawl: Crawl, frontier: Frontier, before: Status, seconds: float, 
     counters, missed = (
         (status.counters, "") if has_no_time(progress, interrupted) else _judged(crawl, frontier, status)
     )
+    outcomes = without_read_again(status.outcomes, status.counters)
     summary = msgspec.structs.replace(
         summary,
         budget=progress.budget,
         requested=progress.spent,
-        stored=sum(status.outcomes.get(outcome, 0) for outcome in PAGES),
+        stored=sum(outcomes.get(outcome, 0) for outcome in PAGES),
         relevant=int(counters.get("relevant", 0)),
         has_topic=crawl.options.has_topic,
         queued=progress.queued + status.parked + sum(status.deferred.values()),
         waiting=waiting,
-        outcomes=status.outcomes,
+        outcomes=outcomes,
+        shells=unrendered_shells(outcomes, status.counters),
         counters=counters,
         expected_relevant=expected_relevant(frontier, progress),
         blocked=blocked,
         notes=[
             *_cut_lines(status.counters),
+            *shell_lines(crawl.options, outcomes, status.counters),
             *trap_lines(status.counters),
             *summary_lines(crawl, status),
             *filter(None, [missed]),

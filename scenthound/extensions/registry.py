@@ -8,6 +8,7 @@ from scenthound.extensions.nightly.night import Night
 from scenthound.extensions.nightly.revisits import Revisits
 from scenthound.extensions.on_demand import OnDemand
 from scenthound.extensions.published_tocs import PublishedTocs
+from scenthound.extensions.shells import Shells
 from scenthound.extensions.sitemaps import Sitemaps
 from scenthound.extensions.study import Study
 from scenthound.fetching.requests import Requests
@@ -25,7 +26,7 @@ def extensions_for(
 ) -> list[Extension]:
     """One worker's own instances, in the order in which their hooks are called."""
     options = crawl.options
-    extensions: list[Extension] = [NewReader(crawl, session), Revisits(crawl, session.frontier)]
+    extensions: list[Extension] = [NewReader(crawl, session), Revisits(crawl, session.frontier), Shells()]
     if "confirmation" not in options.without:
         extensions.append(Confirmation(session, options.run == "nightly"))
     if options.run == "nightly":

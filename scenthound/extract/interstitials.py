@@ -35,6 +35,7 @@ _TEMPLATE = (
     "header, footer, nav, aside, dialog, [hidden], [role=banner], [role=navigation], [role=contentinfo], "
     "[role=complementary], [role=dialog], [aria-hidden=true]"
 )
+_APP = "#root, #app, #__next, #__nuxt, app-root"  # where the shell of an app has its content put
 _BOX = re.compile(r"side|header|footer|nav|menu|modal|popup|dropdown|widget|display: ?none", re.I)
 _PUZZLE = re.compile(r"captcha|turnstile|(?<![a-z])challenge", re.I)
 _FIELDS = "textarea, select, input:not([type=hidden], [type=submit], [type=button], [type=checkbox])"
@@ -56,9 +57,17 @@ class Interstitial(NamedTuple):
 
 
 def find_interstitial(
-    body: bytes, url: str, headers: Mapping[str, str], status: int, page: Page | None = None
+    body: bytes,
+    url: str,
+    headers: Mapping[str, str],
+    status: int,
+    page: Page | None = None,
+    scripts_will_run: bool = False,
 ) -> Interstitial | None:
-    """What the response is if it is an interstitial. `page`, if it was read, spares most pages the look."""
+    """What the response is if it is an interstitial. `page`, if it was read, spares most pages the look.
+
+    If `scripts_will_run`, a page that only asks for them is none: so does the shell of any app.
+    """
     for name in _DECLARATIONS:
         if headers.get(name, "").lower() in ("challenge", "captcha"):
             return Interstitial(Outcome.CHALLENGE, f"status {status}, with {name}: {headers[name].lower()}")
@@ -73,6 +82,7 @@ def find_interstitial(
         return None
     if signs.length > MAX_TEXT:
         return None
+    signs.needs_scripts &= not scripts_will_run
     for outcome, sign in (
         (Outcome.LOGIN_WALL, signs.login_wall),
         (Outcome.MAINTENANCE, signs.maintenance),
@@ -114,7 +124,9 @@ class _Signs:
         self.puzzle = any(map(_is_puzzle, tree.css("script[src], iframe, img, div, form, input")))
         self.fields = sum(not _is_puzzle(node) for node in tree.css(_FIELDS))
         self.gate = tree.css_first("form") is not None and not self.fields
-        self.needs_scripts = bool(tree.css_first("script") and tree.css_first("noscript"))
+        self.needs_scripts = bool(
+            tree.css_first("script") and tree.css_first("noscript") and not tree.css_first(_APP)
+        )
         self.passwords = [node for node in tree.css("input[type=password i]") if not _is_in_a_box(node)]
         self.title = " ".join(node.text() for node in tree.css("title")[:1])
         self.own_links = _own_links(tree, url)

@@ -7,9 +7,10 @@ from selectolax.lexbor import LexborNode
 
 from scenthound.extract.flatten import ANCHOR, one_line
 from scenthound.extract.page import Page
+from scenthound.extract.routes import anchor_parameters, route_in
 from scenthound.outcomes import Outcome
 from scenthound.records import Link
-from scenthound.web.urls import resolve
+from scenthound.web.urls import Address, resolve, route_of, with_route
 
 MAX_LINKS = 50_000
 MAX_ANCHOR = 200
@@ -28,9 +29,22 @@ class Links:
         self._own_key = own.key if (own := resolve(url, url)) else None
         self._links: dict[int, Link] = {}
         self._marked: dict[int, tuple[Link, str]] = {}  # by element
+        self._anchors: set[str] | None = None  # set if links keep their routes
+
+    def keep_routes(self, body: LexborNode, url: str, base: str) -> None:
+        """Take `#/guide` for another page than this one at `url`, as it is where scripts have run."""
+        self._anchors = anchor_parameters(body, [url, base])
+        self._own_key = own.key if (own := self._resolve(url)) else None
+
+    def _resolve(self, href: str) -> Address | None:
+        address = resolve(href, self._base, self._encoding)
+        if address is None or self._anchors is None or not route_of(href):
+            return address
+        return with_route(address, route_in(href, self._anchors))
 
     def add(self, href: str, anchor: str = "", nofollow: bool = False) -> Link | None:
-        address = resolve(href, self._base, self._encoding)
+        routed = self._anchors is not None
+        address = self._resolve(href) if routed else resolve(href, self._base, self._encoding)
         if address is None:
             self._page.bad_links += not _OTHER_SCHEME.match(href)  # mailto: and the like are no mistake
             return None

@@ -36,6 +36,7 @@ class Page(Struct):
     site_name: str = ""
     license: str = ""
     extractor: int = EXTRACTOR
+    rendered: bool = False
 
     def fill(self, record: Record) -> None:
         """Copy every field into the record, which then shares this page's links and metadata."""

@@ -43,16 +43,18 @@ def read_page(
     agent: str = "scenthound",
     truncated: str = "",
     keep_noindex: bool = False,
+    rendered: bool = False,
 ) -> Page:
     """Read one document. The same arguments give an equal page in any process.
 
     `body` is free of its Content-Encoding, and `headers` have lower-case names. `fields` are the user's
     selectors by name, `agent` is the name by which robots directives may address this crawler, and
     `truncated` names the limit at which the body was cut, if any. With `keep_noindex`, a page that says
-    `noindex` keeps its text. A document that cannot be read gives a page whose outcome and detail say why.
+    `noindex` keeps its text. A body that is `rendered` was made by a browser, and its links keep their
+    routes. A document that cannot be read gives a page whose outcome and detail say why.
     """
     content_type, agent = headers.get("content-type", ""), agent.lower()
-    page, head = Page(), read_headers(headers, agent)
+    page, head = Page(rendered=rendered), read_headers(headers, agent)
     try:
         match format_of(body, content_type):
             case Format.HTML:
@@ -123,6 +125,8 @@ def _read_html(page: Page, url: str, html: str, encoding: str, head: Head, agent
         raise RefusedError(Outcome.UNREADABLE, "the page has no body")
     scripted, notices = tree.css_first("script") is not None, tree.css("noscript")
     links = Links(page, url, base, encoding)
+    if page.rendered:
+        links.keep_routes(body, url, head.base or url)
     genre = genre_of(tree)
     make_shown(body)
     attribute(page, head, body, base)

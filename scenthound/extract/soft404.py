@@ -12,7 +12,7 @@ from msgspec import Struct
 from scenthound.records import Record
 from scenthound.text.copies import NEAR, is_home, link_names
 from scenthound.text.sketch import overlap, sketch
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate, route_of
 
 #: Apologies are short, and they apologise at the start.
 _SHORT_TEXT, _START = 1500, 300
@@ -75,8 +75,10 @@ def apologises(record: Record) -> bool:
 def repeats_oddly(record: Record, original: str) -> bool:
     """Whether a copy looks like a site's one answer to many URLs, more than like a page's second name."""
     own, other = locate(record.url), locate(original)
-    if own.origin != other.origin or _place(own.path) == _place(other.path):
+    if own.origin != other.origin:
         return False
+    if _place(own.path) == _place(other.path):
+        return route_of(record.url).partition("?")[0] != route_of(original).partition("?")[0]
     if is_home(original) or is_home(record.url):
         return True
     # "/~ann/" and "/~ann/ann.html" are one page.

@@ -20,7 +20,7 @@ from scenthound.fetching.probes import PROBE_LIMIT, Probes
 from scenthound.fetching.redirects import CARRIED
 from scenthound.outcomes import Outcome
 from scenthound.web.codings import decoded, header_map
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate, locate_page
 
 Claim = Callable[[Sequence[tuple[int, bytes]]], Awaitable[Sequence[bytes]]]
 
@@ -88,7 +88,7 @@ def hand_back(fetch: Fetch, found: Interstitial) -> bool:
     """Pass an interstitial on to the page that was redirected to it. Return whether that is tried again."""
     chain, carried = fetch.payload.get("chain"), fetch.payload.get(CARRIED, {})
     record = fetch.record
-    if not chain or (page := locate(chain[0])).key == record.key:
+    if not chain or (page := locate_page(chain[0])).key == record.key:
         return False
     place = _place(record.url)
     fetch.retract(page.url, found.outcome, f"it redirects to {place}")

@@ -12,8 +12,8 @@ from scenthound.fetching.leased import Setback, with_waits
 from scenthound.frontier.contract import Contact, Entry, Lease, Settlement
 from scenthound.outcomes import EXPANDED, PAGES, Outcome
 from scenthound.records import Exchange, Kind, Link, Record
-from scenthound.web.codings import decoded, header_map
-from scenthound.web.urls import locate
+from scenthound.web.codings import decoded, header_map, rendered_headers
+from scenthound.web.urls import locate_page
 
 #: In an entry's payload: a user wants this document. The value is its declared TOC, if it has one.
 DOCUMENT = "document"
@@ -53,6 +53,7 @@ class Fetch:
     retractions: list[Record] = field(default_factory=list)  # of other URLs, written along with this fetch
     provisional_relevance: float | None = None  # the record's, if a judgment is to follow
     setback: Setback | None = None
+    is_rendering: bool = False  # its requests are now one visit, with no delay between them
 
     @classmethod
     def of(cls, lease: Lease, run: str, now: float) -> "Fetch":
@@ -117,6 +118,12 @@ class Fetch:
         record.etag = self.headers.get("etag", "")
         record.last_modified = self.headers.get("last-modified", "")
 
+    def receive_rendered(self, html: bytes, is_cut: bool) -> None:
+        """Have the document that a browser made of the response stand in for its body."""
+        assert self.exchange is not None
+        self.exchange.rendered = self.body = html
+        self.headers, self.record.truncated = rendered_headers(self.headers), "length" if is_cut else ""
+
     def discard_content(self) -> None:
         """Forget what was read and counted, except the requests that were made."""
         self.found, self.note = [], b""
@@ -133,7 +140,7 @@ class Fetch:
 
     def retract(self, url: str, outcome: Outcome, detail: str) -> None:
         """Record that another URL's answer in this run has turned out to be a failed check."""
-        page, own = locate(url), self.record
+        page, own = locate_page(url), self.record
         record = Record(page.url, page.key, page.host, outcome, own.run, own.fetched_at, detail=detail)
         if url in self.payload.get("chain", ()):  # a redirect is not a hop
             record.depth, record.source = own.depth, own.source

@@ -2,8 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from functools import partial
+from typing import Protocol
 
 from scenthound.fetching.fetch import Fetch
 from scenthound.fetching.fetcher import AbandonedError, Fetcher
@@ -12,6 +14,17 @@ from scenthound.frontier.contract import Contact
 from scenthound.records import Exchange
 from scenthound.web.proxies import Proxy
 
+#: Requests a URL, with a limit on its size and with headers.
+Get = Callable[[str, int, Mapping[str, str]], Awaitable[Exchange]]
+
+
+class Aside(Protocol):
+    """Requests a URL other than the fetch's own, such as robots.txt, with a limit on its size."""
+
+    async def __call__(
+        self, fetch: Fetch, url: str, limit: int, headers: Mapping[str, str] = ...
+    ) -> Exchange: ...
+
 
 class Requests:
     """One worker's requests in flight."""
@@ -19,9 +32,8 @@ class Requests:
     def __init__(self, fetcher: Fetcher, delay: Callable[[str], float], stopping: Callable[[], bool]) -> None:
         """`delay` gives the seconds that must lie between two requests to a URL's host."""
         self.fetcher, self._delay, self._stopping = fetcher, delay, stopping
-        #: Requests a URL other than the fetch's own, such as robots.txt, with a limit on its size.
         #: Scrapy's downloader replaces it, so that users' middlewares see these requests too.
-        self.aside: Callable[[Fetch, str, int], Awaitable[Exchange]] = self.send
+        self.aside: Aside = self.send
         self._under_way: set[asyncio.Timeout] = set()
         self._abandoned = False
         #: A fetch with a large body holds room in these until `release`.
@@ -37,7 +49,7 @@ class Requests:
     ) -> Exchange:
         """Make one request. If it is not the first of the turn, wait for the host's delay before it."""
         delay = self._delay(fetch.record.url)
-        if fetch.contact is not None:
+        if fetch.contact is not None and not fetch.is_rendering:
             await self._wait_until(fetch.ended_at + delay)
         if self._abandoned:
             raise AbandonedError
@@ -57,6 +69,22 @@ class Requests:
             contact.latency = fetch.ended_at - began
         fetch.count("bytes", len(exchange.body))
         return exchange
+
+    @asynccontextmanager
+    async def one_visit(self, fetch: Fetch) -> AsyncIterator[Get]:
+        """Lend the fetch's turn to a browser. The host's delay then counts from the last of its requests."""
+        if self._abandoned:
+            raise AbandonedError
+        contact, fetch.is_rendering = fetch.contact, True
+        try:
+            async with asyncio.timeout(None) as escape:
+                self._under_way.add(escape)
+                yield partial(self.aside, fetch)
+        except TimeoutError:
+            raise AbandonedError from None
+        finally:
+            self._under_way.discard(escape)
+            fetch.contact, fetch.is_rendering = contact or fetch.contact, False
 
     def release(self, fetch: Fetch) -> None:
         """Give back the room of a fetch that is written."""

@@ -16,9 +16,9 @@ from scenthound.extract.page import Page
 from scenthound.fetching.detours import Claim
 from scenthound.fetching.fetch import Fetch
 from scenthound.fetching.fetcher import AbandonedError
-from scenthound.fetching.probes import Probes, probed_page
+from scenthound.fetching.probes import Probes
 from scenthound.outcomes import Outcome
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate, locate_page
 
 T = TypeVar("T")
 
@@ -49,12 +49,12 @@ class SiteNotices:
         if text in self._verdicts or witness is None:
             return _NOTICE if self._verdicts.get(text) else None
         name = xxh3_64_intdigest(f"notice {record.run} {text}".encode()) >> 1
-        first = locate((await self._claim([(name, record.url.encode())]))[0].decode())
+        first = locate_page((await self._claim([(name, record.url.encode())]))[0].decode())
         if first.url == record.url or _folder(first.path) == _folder(locate(record.url).path):
             return None
         again = None
         with suppress(AbandonedError):
-            again = probed_page(fetch, await self._probes.get(fetch, witness))
+            again = await self._probes.page_at(fetch, witness, await self._probes.get(fetch, witness))
         is_notice = again is not None and again.content_hash == page.content_hash
         _remember(self._verdicts, text, is_notice)
         if not is_notice:

@@ -9,7 +9,7 @@ from scenthound.errors import UsageError
 from scenthound.inputs.files import read_text
 from scenthound.inputs.tables import Table, find_table, is_url_heading
 from scenthound.inputs.typed_urls import has_scheme, typed_url, url_in
-from scenthound.web.urls import URL_LIMIT, locate
+from scenthound.web.urls import URL_LIMIT, locate_page
 
 _MAX_WARNINGS = 20
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
@@ -40,7 +40,7 @@ def read_seeds(path: str | Path) -> tuple[list[str], list[str]]:
         except ValueError as error:
             problems.append(f"line {line}: {error}")
         else:
-            seeds.setdefault(locate(url).key, url)
+            seeds.setdefault(locate_page(url).key, url)
     if not seeds:
         raise UsageError(f"{path} holds no URL" + (f" ({problems[0]})" if problems else ""))
     warnings = [f"{path}, {problem}" for problem in problems[:_MAX_WARNINGS]]

@@ -3,7 +3,7 @@
 import re
 
 from scenthound.web.guard import is_ip
-from scenthound.web.urls import host_name, locate
+from scenthound.web.urls import host_name, locate, locate_page
 
 _WRAPPING = " \t\n\xa0\u200b\u200e\u200f\u202f\u3000\"'“”„‘’«»<>`"
 _LINK = re.compile(r'=HYPERLINK\("([^"]+)".*\)|="([^"]+)"|\[[^\]]*\]\((\S+)\)', re.IGNORECASE)
@@ -29,7 +29,7 @@ def typed_url(text: str) -> str:
         port = re.match(r"[^/?#]*:(\d+)(?:[/?#]|$)", text)
         secure = port[1] in ("443", "8443") if port else not (is_ip(name) or _LOCAL_NAME.search(name))
         text = f"{'https' if secure else 'http'}://{text}"
-    address = locate(text)
+    address = locate_page(text)
     return text if re.match(r"[^/]*//[^/?#]*@", text) else address.url
 
 

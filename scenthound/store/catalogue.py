@@ -185,13 +185,15 @@ class Catalogue:
         return found
 
     def body(self, record: Record) -> tuple[bytes, str]:
-        """The response's body, its Content-Encoding undone, and its content type."""
-        from scenthound.web.codings import decoded
+        """The response's body, its Content-Encoding undone, and its type; or the document rendered of it."""
+        from scenthound.web.codings import decoded, rendered_headers
 
         if record.warc is None:
             raise ScenthoundError(f"no response is stored for {record.url}")
         name, offset, length = record.warc
         exchange = warc.read_response(self.file(name), offset, length)
+        if exchange.rendered:
+            return exchange.rendered, rendered_headers({})["content-type"]
         types = [value for name, value in exchange.headers if name.lower() == b"content-type"]
         body, _ = decoded(exchange, self.manifest.options.max_bytes)
         return body, types[-1].decode("latin-1") if types else record.content_type

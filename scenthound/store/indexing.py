@@ -15,7 +15,7 @@ from scenthound.store.database import start_afresh, transaction
 from scenthound.store.folder import Folder
 from scenthound.store.history import UrlState, Visit, one_per_run
 from scenthound.store.judgments import judgment_files
-from scenthound.web.urls import former_link, locate
+from scenthound.web.urls import former_link, locate_page
 
 VISIT = ", ".join(Visit.__struct_fields__)
 URL_STATE = ", ".join(UrlState.__struct_fields__)
@@ -173,7 +173,7 @@ def _refers_to(db: sqlite3.Connection, head: _Head, frame: frames.Frame) -> int 
     if head.outcome not in duplicate_promotion.COPIES:
         return None
     try:
-        key, former = locate(head.copy_of).key, former_link(head.copy_of)
+        key, former = locate_page(head.copy_of).key, former_link(head.copy_of)
     except ValueError:
         return None
     # Release 0.1.0, whose extractor was the first, may have stored the original under another key.

@@ -23,7 +23,7 @@ from scenthound.store.rewriting import require_rest, rewrite
 from scenthound.store.segments import RECORDS, segment_names
 from scenthound.text.sketch import sketch
 from scenthound.text.terms import count_page
-from scenthound.web.codings import decoded, header_map
+from scenthound.web.codings import document_in
 from scenthound.web.user_agent import product_name
 
 #: What a new reading replaces. `modified_at` stays, because change rates were estimated from it.
@@ -56,11 +56,13 @@ def stored_page(folders: Iterable[Folder], record: Record, options: Options) -> 
     for folder in folders:
         try:
             exchange = warc.read_response(folder.segments / Path(name).name, offset, length)
-            body, _ = decoded(exchange, options.max_bytes)
+            body, headers = document_in(exchange, options.max_bytes)
         except (OSError, ScenthoundError):
             continue
-        agent = product_name(options.user_agent)
-        page = read_page(body, record.url, header_map(exchange), agent=agent, truncated=record.truncated)
+        agent, rendered = product_name(options.user_agent), bool(exchange.rendered)
+        page = read_page(
+            body, record.url, headers, agent=agent, truncated=record.truncated, rendered=rendered
+        )
         return page if page.outcome in PAGES else None
     return None
 

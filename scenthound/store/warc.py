@@ -41,9 +41,12 @@ def warcinfo(filename: str, user_agent: str) -> bytes:
 
 
 def members(record: Record, exchange: Exchange) -> tuple[bytes, bytes]:
-    """The request with any metadata, and the response or revisit. Sets the record's `payload_digest`."""
+    """The request with any metadata, and the response or revisit. Sets the record's `payload_digest`.
+
+    A rendered document follows its response, as a conversion record.
+    """
     answer_id = _new_id()
-    url = exchange.url.replace("\r", "%0D").replace("\n", "%0A").replace(" ", "%20")
+    url = _target(exchange.url)
     common = f"WARC-Date: {_date(record.fetched_at)}\r\nWARC-Target-URI: {url}\r\n"
     if exchange.address:
         common += f"WARC-IP-Address: {exchange.address}\r\n"
@@ -75,16 +78,33 @@ def members(record: Record, exchange: Exchange) -> tuple[bytes, bytes]:
     )
     if exchange.truncated:
         fields += f"WARC-Truncated: {exchange.truncated}\r\n"
-    return request, _member(fields, _response_head(exchange) + exchange.body)
+    response = _member(fields, _response_head(exchange) + exchange.body)
+    return request, response + _conversion(
+        record, exchange.rendered, answer_id
+    ) if exchange.rendered else response
+
+
+def _conversion(record: Record, html: bytes, response_id: str) -> bytes:
+    fields = (
+        f"WARC-Type: conversion\r\nWARC-Record-ID: {_new_id()}\r\nWARC-Refers-To: {response_id}\r\n"
+        f"WARC-Date: {_date(record.fetched_at)}\r\nWARC-Target-URI: {_target(record.url)}\r\n"
+        "Content-Type: text/html; charset=utf-8\r\n"
+    )
+    return _member(fields, html)
+
+
+def _target(url: str) -> str:
+    return url.replace("\r", "%0D").replace("\n", "%0A").replace(" ", "%20")
 
 
 def read_response(path: Path, offset: int, length: int) -> Exchange:
-    """The response that a record's `warc` points to."""
+    """The response that a record's `warc` points to, with the rendered document if one follows it."""
     with open(path, "rb") as file:
         file.seek(offset)
         member = file.read(length)
     try:
-        _, block = isal_zlib.decompress(member, _GZIP)[:-4].split(b"\r\n\r\n", 1)
+        block, rest = _first_block(member)
+        rendered = _first_block(rest)[0] if rest else b""
         if not block:  # a revisit
             return Exchange("", [], 0, "", [], b"")
         head, body = block.split(b"\r\n\r\n", 1)
@@ -93,7 +113,16 @@ def read_response(path: Path, offset: int, length: int) -> Exchange:
     first, *lines = head.split(b"\r\n")
     _, status, reason = first.decode(errors="replace").split(" ", 2)
     headers = [(name, value) for name, _, value in (line.partition(b": ") for line in lines)]
-    return Exchange("", [], int(status), reason, headers, body)
+    return Exchange("", [], int(status), reason, headers, body, rendered=rendered)
+
+
+def _first_block(members: bytes) -> tuple[bytes, bytes]:
+    """The block of the first record, and the members after that one."""
+    stream = isal_zlib.decompressobj(_GZIP)
+    _, block = stream.decompress(members)[:-4].split(b"\r\n\r\n", 1)
+    if not stream.eof:
+        raise EOFError
+    return block, stream.unused_data
 
 
 def _revisit_profile(record: Record, exchange: Exchange) -> str:

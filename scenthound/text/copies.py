@@ -17,7 +17,7 @@ from scenthound.records import Link, Record
 from scenthound.text.sketch import features, overlap, sketch_of
 from scenthound.text.traits import Traits
 from scenthound.web.series import is_dated
-from scenthound.web.urls import link_to, locate
+from scenthound.web.urls import link_to, locate, locate_page, route_of
 from scenthound.web.versions import are_versions, recency, without_version
 
 Claim = Callable[[Sequence[tuple[int, bytes]]], Awaitable[Sequence[bytes]]]
@@ -58,7 +58,7 @@ _decode = msgspec.msgpack.Decoder(_Original).decode
 
 
 def is_home(url: str) -> bool:
-    return _HOME.fullmatch(locate(url).path) is not None
+    return _HOME.fullmatch(locate(url).path) is not None and not route_of(url)
 
 
 def link_names(record: Record) -> list[str]:
@@ -97,7 +97,7 @@ class Copies:
         name = _name(f"text {record.content_hash} {links}".encode() + traits.images)
         headings = record.metadata.headings[:1] if record.metadata else []
         titles = [_name(title.encode()) & 0xFFFF for title in (record.title, *headings)]
-        key, named = locate(record.url).key, record.metadata.canonical if record.metadata else ""
+        key, named = locate_page(record.url).key, record.metadata.canonical if record.metadata else ""
         page = _Original(record.url, record.sketch, titles, traits, bool(named) and locate(named).key == key)
         own, pointer = msgspec.msgpack.encode(page), name.to_bytes(8)
         first, *pointers = await self._claim([(name, own), *((_name(b"band" + b), pointer) for b in bands)])
@@ -111,7 +111,7 @@ class Copies:
             near += (await self._compare(page, set(more) - {pointer, *pointers}))[0]
         found += [(shared, Outcome.NEAR_COPY, other) for shared, other in near]
         found.sort(key=lambda one: (one[0], one[2].url), reverse=True)
-        others = [(outcome, other) for _, outcome, other in found if locate(other.url).key != key]
+        others = [(outcome, other) for _, outcome, other in found if locate_page(other.url).key != key]
         return [Earlier(outcome, other.url, _precedence(page, other)) for outcome, other in others]
 
     async def _compare(
@@ -156,7 +156,7 @@ class Copies:
             return False
         own = _copy_mark(record.key)
         _, *marks = await self._tally(
-            [(own, 1), *((_copy_mark(locate(one.url).key), 0) for one in originals)]
+            [(own, 1), *((_copy_mark(locate_page(one.url).key), 0) for one in originals)]
         )
         for (outcome, url, precedence), marked in zip(originals, marks, strict=True):
             if marked <= 0:

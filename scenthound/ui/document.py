@@ -15,7 +15,7 @@ from scenthound.store.search import day_of
 from scenthound.store.snippets import pieces
 from scenthound.store.visits import last_indexed
 from scenthound.ui.visit import Page, Visit
-from scenthound.web.urls import Address, locate
+from scenthound.web.urls import Address, locate_page
 
 _MAX_HOPS = 25
 #: A browser takes seconds to lay out more than this. The JSON twin has it all.
@@ -54,7 +54,7 @@ async def fetch(visit: Visit) -> str:
 
 def _address(visit: Visit) -> Address:
     try:
-        return locate(visit.text("url"))
+        return locate_page(visit.text("url"))
     except ValueError as error:
         raise UsageError(f"{visit.text('url')[:200]!r} is no document's URL: {error}") from None
 
@@ -74,7 +74,7 @@ def _look_up(agent: DatabaseAgent, catalogue: Catalogue, address: Address) -> tu
         last = found and _last_fetch(catalogue, found)
         if any(delivery) or last is None or last.outcome is not Outcome.REDIRECT or not last.links:
             break
-        address = locate(last.links[0].url)
+        address = locate_page(last.links[0].url)
     return record, delivery
 
 

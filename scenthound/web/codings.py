@@ -1,7 +1,7 @@
 """Undoing Content-Encoding, with a bound on what comes out."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from isal import isal_zlib
 
@@ -119,3 +119,16 @@ def header_map(exchange: Exchange) -> dict[str, str]:
         elif name in _JOINED:
             headers[name] += _JOINED[name] + value
     return headers
+
+
+def rendered_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """The headers that go with the document that a browser made. A shell's date says nothing about that."""
+    kept = {name: value for name, value in headers.items() if name != "last-modified"}
+    return kept | {"content-type": "text/html; charset=utf-8"}
+
+
+def document_in(exchange: Exchange, limit: int) -> tuple[bytes, dict[str, str]]:
+    """The body and the headers from which a page is read: the rendered document's, if there is one."""
+    if exchange.rendered:
+        return exchange.rendered, rendered_headers(header_map(exchange))
+    return decoded(exchange, limit)[0], header_map(exchange)

@@ -9,7 +9,7 @@ from ada_url import join_url
 from xxhash import xxh3_64_intdigest
 
 from scenthound.records import Link
-from scenthound.web.normal_form import normal_form, unified, without_final_dot
+from scenthound.web.normal_form import normal_form, plain_escapes, unified, without_final_dot
 
 URL_LIMIT = 8000  # what RFC 9110 asks every server to accept
 
@@ -20,6 +20,7 @@ _SCHEME = re.compile(r"\s*([a-zA-Z][a-zA-Z0-9+.-]*):")
 _PLAIN = re.compile(
     r"(https?://((?:(?!xn--)[a-z0-9-]++\.)++(?!xn--)[a-z]++))((?:/(?:[\w~-][\w.~-]*+)?+)++)", re.ASCII
 )
+_ROUTE = re.compile(r"[^#]*#([/!][^#\ud800-\udfff]*?)\s*(?:#|$)")
 _USER_INFO = re.compile(r"(?<=://)\S{0,999}@")
 
 
@@ -75,8 +76,28 @@ def resolve_location(location: bytes, base: str) -> Address | None:
     return resolve(quote_from_bytes(location, safe=_ASCII), base)
 
 
+def route_of(url: str) -> str:
+    """The fragment of a URL or an href, if it names a page of an app, as `#/guide` and `#!guide` do."""
+    found = _ROUTE.match(url) if "#" in url else None
+    return found[1] if found and found[1] not in ("/", "!", "!/") else ""
+
+
+def with_route(address: Address, route: str) -> Address:
+    """The page at a route of this document. It has a key of its own, and is requested as the document is."""
+    if not route:
+        return address
+    route = join_url("http://a/", f"#{route}").partition("#")[2]
+    key = _key(f"{address.key}#{plain_escapes(route)}")
+    return address._replace(url=f"{address.url}#{route}", key=key)
+
+
+def locate_page(url: str) -> Address:
+    """As `locate`, but a route is kept."""
+    return with_route(locate(url), route_of(url))
+
+
 def link_to(url: str) -> Link:
-    address = locate(url)
+    address = locate_page(url)
     return Link(address.url, address.key, address.host)
 
 
@@ -87,7 +108,11 @@ def former_link(url: str) -> Link | None:
     """
     address = locate(url)
     key = _key(normal_form(address.origin, address.path))
-    return None if key == address.key else Link(address.url, key, address.origin.partition("//")[2])
+    return (
+        None
+        if key == address.key or route_of(url)
+        else Link(address.url, key, address.origin.partition("//")[2])
+    )
 
 
 def host_name(host: str) -> str:

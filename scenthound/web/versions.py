@@ -2,7 +2,7 @@
 
 import re
 
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate, route_of
 
 _CURRENT = {"current": 3, "stable": 3, "latest": 2}
 _UNRELEASED = ("dev", "devel", "next", "nightly", "master", "main", "unstable")
@@ -20,7 +20,8 @@ _PART = 2**14
 def without_version(url: str) -> str:
     address = locate(url)
     path, mark, query = address.path.partition("?")
-    return address.origin + _VERSION.sub("", path, count=1) + mark + query
+    place = address.origin + _VERSION.sub("", path, count=1) + mark + query
+    return f"{place}#{_VERSION.sub('', route, count=1)}" if (route := route_of(url)) else place
 
 
 def are_versions(one: str, other: str) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 
 from scenthound.fetching.fetch import Fetch
 from scenthound.fetching.outage import OutageWatch
+from scenthound.fetching.rendering.renderer import Renderer
 from scenthound.fetching.requests import Requests
-from scenthound.frontier.contract import Batch, Lease, Merge
+from scenthound.frontier.contract import Batch, Lease, Merge, Progress
 from scenthound.frontier.session import Session
 from scenthound.store.segments import SegmentWriter, reap
 from scenthound.web.user_agent import user_agent_header
@@ -24,6 +25,8 @@ from scenthound.worker.ranking import Ranking
 from scenthound.worker.scoring import Scorer
 from scenthound.worker.seen_cache import SeenCache
 from scenthound.worker.waiting import OutageWait
+
+MAX_SHELLS_ASIDE = 64
 
 
 @dataclass
@@ -47,7 +50,9 @@ class Rounds:
         requests: Requests,
         outages: OutageWatch,
         extensions: Sequence[Extension],
+        renderer: Renderer | None = None,
     ) -> None:
+        self._renderer = renderer
         self._crawl, self._session, self._frontier = crawl, session, session.frontier
         self._plan, self._requests, self._extensions = plan, requests, extensions
         self._ordering, self._frequencies = scorer.ordering, scorer.shared_frequencies
@@ -107,7 +112,7 @@ class Rounds:
         progress = self._session.progress
         if self._capacity is not None and progress.queued > self._capacity:
             self._frontier.trim(self._capacity)
-        wanted = 0 if self._ranking.behind else max(0, self._policy.in_flight(progress) - held)
+        wanted = 0 if self._ranking.behind else max(0, self._room(progress) - held)
         wanted = self._outage_wait.limit(wanted)
         floors = [extension.floor() for extension in self._extensions]
         if wanted:
@@ -141,6 +146,8 @@ class Rounds:
         self._requests.abandon()
 
     async def end(self, failed: bool) -> None:
+        if self._renderer:
+            await self._renderer.close()
         await self._requests.fetcher.close()
         if not failed:
             await self._session.call(lambda: self._frequencies.merge(self._frontier, final=True))
@@ -154,6 +161,13 @@ class Rounds:
                 # All that was settled is on disk already.
                 with suppress(OSError):
                     self._writer.close()
+
+    def _room(self, progress: Progress) -> int:
+        """The leases to hold. Shells that wait for the browser leave their places to other pages."""
+        options, room = self._crawl.options, self._policy.in_flight(progress)
+        if self._renderer is None or options.strict_order or options.render == "always":
+            return room
+        return min(options.concurrency, room + min(self._renderer.busy, MAX_SHELLS_ASIDE))
 
     def _reap(self) -> None:
         """Release the leases of workers that died in this folder, which shows long before they expire."""

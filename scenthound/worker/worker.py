@@ -11,6 +11,7 @@ from scenthound.fetching.closed_pages import ClosedPages
 from scenthound.fetching.http import HttpFetcher
 from scenthound.fetching.outage import OutageWatch
 from scenthound.fetching.probes import Probes
+from scenthound.fetching.rendering.renderer import Renderer
 from scenthound.fetching.requests import Requests
 from scenthound.fetching.retries import Retries
 from scenthound.fetching.retry_policy import RetryPolicy
@@ -67,12 +68,15 @@ class Worker:
         self.retries = Retries(policy, session, outages)
         self.robots = RobotsCheck(robots, session, self.retries)
         self.requests = Requests(fetcher, robots.delay, life.stopping)
-        self.probes = Probes(self.requests, robots)
+        self.renderer = Renderer(options, robots, partial(_is_blocked, session))
+        self.probes = Probes(self.requests, robots, self.renderer)
         self.closed_pages = ClosedPages(session, self.probes)
         self.ceiling = _ceiling(options.delay, session, fetcher) if options.delay else None
 
         self.extensions = extend(crawl, session, self.scorer, robots, self.requests, self.retries)
-        rounds = Rounds(crawl, session, self.scorer, self.plan, self.requests, outages, self.extensions)
+        rounds = Rounds(
+            crawl, session, self.scorer, self.plan, self.requests, outages, self.extensions, self.renderer
+        )
         self.seen = rounds.seen
         heartbeat = Heartbeat(crawl.connect, self.id, options.lease_time)
         self.loop = LeaseLoop(session, heartbeat, life, rounds, policy)
@@ -88,6 +92,11 @@ def _ceiling(delay: float, session: Session, fetcher: HttpFetcher) -> Ceiling:
     reserve = partial(session.frontier.reserve, gap=gap, horizon=LONGEST_LINE * gap)
     batched = Batcher[list[str], float](partial(session.call, reserve))
     return Ceiling(gap, batched, fetcher.address_of, lambda: session.progress.workers)
+
+
+async def _is_blocked(session: Session, host: str) -> bool:
+    known = await session.call(session.frontier.host, host)
+    return bool(known and known.blocked)
 
 
 def _read_plan(frontier: Frontier) -> tuple[int, Plan]:

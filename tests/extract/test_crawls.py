@@ -52,7 +52,7 @@ def test_links_content_types_and_directives(site, tmp_path):
     }
     reached = ["/real/one", "/one", "/two", "/target", "/behind"]
     web = site(with_home(pages) | {path: html(path, prose(path)) for path in reached})
-    done = crawl(tmp_path, web.url(), "--topic", "owls", "--field", "price=.price")
+    done = crawl(tmp_path, web.url(), "--topic", "owls", "--field", "price=.price", "--render", "never")
 
     found = records(tmp_path, web)
     assert sorted(web.requested()) == sorted(["/", *pages, *reached])

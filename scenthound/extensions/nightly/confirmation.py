@@ -18,7 +18,7 @@ from scenthound.frontier.session import Session
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Kind, Record
 from scenthound.web.charsets import decode
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate, locate_page
 from scenthound.worker.extension import Extension
 
 #: The runs in which a page's own loss of content is held back, and one answer for many pages.
@@ -131,7 +131,7 @@ def _verify_target(fetch: Fetch, origin: Stored) -> None:
     if loss:
         page = fetch.payload["chain"][0]
         _hold(fetch, f"in place of {page}: {loss}")
-        if locate(page).key != record.key:
+        if locate_page(page).key != record.key:
             fetch.retract(page, Outcome.UNCONFIRMED, f"it redirects to {record.url}, and {loss}")
 
 

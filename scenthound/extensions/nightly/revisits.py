@@ -42,6 +42,7 @@ class Stored(msgspec.Struct, omit_defaults=True):
     extractor: int = 0  # the reader that made the two hashes
     warc: tuple[str, int, int] | None = None  # the response, if today's reader has yet to see it in a run
     truncated: str = ""
+    rendered: bool = False
 
     @classmethod
     def of(cls, version: Record, latest: Record, doubts: int = 0) -> "Stored":
@@ -60,6 +61,9 @@ class Stored(msgspec.Struct, omit_defaults=True):
             Substance.of(version) if version.outcome is Outcome.STORED else None,
             doubts,
         )
+        stored.rendered = version.rendered
+        if version.rendered or answer.rendered or version.outcome is Outcome.EMPTY_SHELL:
+            stored.etag = stored.last_modified = ""  # a shell stays the same while its content changes
         if answer.extractor == EXTRACTOR and not answer.reread:
             stored.content_hash, stored.link_hash = answer.content_hash, answer.link_hash
             stored.extractor = EXTRACTOR
@@ -108,6 +112,9 @@ class Revisits(Extension):
         elif record.truncated == "time":
             fetch.finish(Outcome.TIMEOUT, "the response did not end, so the stored version stays")
             _forget_content(record)
+        elif stored.rendered and record.outcome is Outcome.EMPTY_SHELL and not record.rendered:
+            fetch.forget_page()
+            fetch.finish(Outcome.RENDER_FAILED, "no browser has read it, so the stored version stays")
         else:
             record.changed = True
 
@@ -131,7 +138,7 @@ def _is_same(fetch: Fetch, stored: Stored) -> bool:
         return (record.content_hash, record.link_hash) == (stored.content_hash, stored.link_hash)
     # An earlier reader made the hash, and the stored response is out of reach.
     same_bytes = fetch.exchange is not None and digest(fetch.exchange.body) == stored.payload_digest
-    return same_bytes or record.content_hash == stored.content_hash
+    return (same_bytes and not record.rendered) or record.content_hash == stored.content_hash
 
 
 def _confirm(fetch: Fetch, stored: Stored, detail: str) -> None:
