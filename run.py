@@ -13,10 +13,11 @@ from __future__ import annotations
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,6 +36,8 @@ MANAGERS = {
     "apk": (["add"], {"redis-server": "redis", "chromium": "chromium"}),
     "brew": (["install"], {"redis-server": "redis"}),
 }
+#: For each extra: the words that need it.
+EXTRAS = {"semantic": "--semantic", "render": "--render[ =](?:auto|always)|--browser"}
 TEST_PROGRAMS = {"redis-server": "Redis", "chromium": "browser"}
 
 
@@ -74,7 +77,7 @@ def install(part: str, *pip_words: str | Path) -> None:
     stamp.write_text(digest)
 
 
-def set_up(testing: bool, semantic: bool) -> None:
+def set_up(testing: bool, extras: Sequence[str] = ()) -> None:
     with locked(VENV / "lock"):
         if not (BIN / "pip").exists() and not succeeds(sys.executable, "-m", "venv", VENV):
             sys.exit(
@@ -84,8 +87,14 @@ def set_up(testing: bool, semantic: bool) -> None:
         install("crawler's", "--no-deps", "-r", ROOT / "requirements.txt", "-e", ROOT)
         if testing:
             install("tests'", "--no-deps", "-r", ROOT / "requirements-dev.txt")
-        elif semantic:
-            install("semantic", "-c", ROOT / "requirements-dev.txt", "-e", f"{ROOT}[semantic]")
+        for extra in extras:
+            install(extra, "-c", ROOT / "requirements-dev.txt", "-e", f"{ROOT}[{extra}]")
+
+
+def extras_for(words: list[str]) -> list[str]:
+    """The extras that a command needs."""
+    line = " ".join(["", *words, ""])
+    return [extra for extra, asking in EXTRAS.items() if re.search(rf" (?:{asking})[ =]", line)]
 
 
 def install_programs(programs: list[str]) -> None:
@@ -114,7 +123,7 @@ def set_up_tests() -> list[str]:
     # Tests start hundreds of processes, and each would compile its modules anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with ThreadPoolExecutor() as threads:
-        packages = threads.submit(set_up, testing=True, semantic=False)
+        packages = threads.submit(set_up, testing=True)
         with locked(ROOT / ".venv" / "programs.lock"):  # a package manager refuses to run twice at once
             install_programs(missing_programs())
         packages.result()
@@ -146,7 +155,7 @@ def main(words: list[str]) -> int:
         for skipped in set_up_tests():
             say(f"will skip the {skipped} is on PATH")
         return 0
-    set_up(testing=False, semantic="--semantic" in words)
+    set_up(testing=False, extras=extras_for(words))
     os.environ["SCENTHOUND_PROGRAM"] = f"python3 {sys.argv[0]}"
     return os.execv(BIN / "python", [str(BIN / "python"), "-P", "-m", "scenthound", *words])
 

@@ -25,13 +25,14 @@ ROOT = Path(__file__).parents[1]
 TOPIC = "the bee's honey; $HOME"
 
 
-def services(folder, seeds):
+def services(folder, seeds, *variants):
     plugin = (
         shutil.which("docker")
         and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode
     )
     compose = ["docker", "compose"] if plugin else [need("docker-compose")]
-    shutil.copy(ROOT / "docker-compose.yml", folder)
+    for name in ("docker-compose.yml", *variants):
+        compose += ["-f", shutil.copy(ROOT / name, folder)]
     values = {"REDIS_PASSWORD": "s3same", "SCENTHOUND_TOKEN": "t" * 24, "SEEDS": seeds, "DELAY": 0}
     values["CONTACT"] = "me@a.test"
     values["TOPIC"] = '"' + TOPIC.replace("$", "$$") + '"'
@@ -102,6 +103,19 @@ def test_redis_is_durable_and_closed_and_the_image_is_not_root(tmp_path):
     ]
     assert published == [("interface", "127.0.0.1")]
     assert re.search(r"(?m)^USER [1-9]", (ROOT / "Dockerfile").read_text())
+
+
+def test_the_variant_with_a_browser_changes_only_the_image_and_its_rights(tmp_path):
+    plain = services(tmp_path, "http://a.test/")
+    variant = services(tmp_path, "http://a.test/", "docker-compose.render.yml")
+    for name in ("worker", "nightly"):
+        build = variant[name].pop("build")
+        assert (build["target"], build["args"]) == ("render", {"EXTRAS": "[render]"})
+        assert variant[name].pop("cap_drop") == ["ALL"] and variant[name].pop("security_opt")
+        del plain[name]["build"]
+    assert variant == plain
+    stage = (ROOT / "Dockerfile").read_text().partition(" AS render\n")[2].partition("\nFROM")[0]
+    assert "chromium" in stage and re.findall(r"(?m)^USER (.*)", stage)[-1] == "10001"
 
 
 def test_the_services_run_a_crawl_stop_on_sigterm_and_go_on(tmp_path, web):

@@ -36,7 +36,7 @@ def passages(
     check_size(size)
     found, seen = [], Counter[bytes]()
     for section in sections(markdown):
-        place = url + _fragment(section, content_type)
+        place = url if "#" in url else url + _fragment(section, content_type)  # a route has the fragment
         for text in cut(section, size):
             content = msgspec.json.encode([section.headings, text])
             digest = xxhash.xxh3_64_hexdigest(content, seed=seen[content])
