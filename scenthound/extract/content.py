@@ -7,6 +7,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scenthound.extract.boilerplate import Boilerplate
+from scenthound.extract.embedded import Embedded
 from scenthound.extract.genres import Genre, genre_of
 from scenthound.extract.landmarks import landmark, lone_article
 from scenthound.extract.markup import RefusedError
@@ -34,13 +35,14 @@ class Omission(NamedTuple):
     kept: Iterable[str]
 
 
-def main_content(tree: LexborHTMLParser, omission: Omission | None = None) -> LexborNode:
+def main_content(tree: LexborHTMLParser, omission: Omission | None = None, url: str = "") -> LexborNode:
     """The element that holds the main content, once all else has been removed from the tree."""
     if tree.body is None:
         raise RefusedError(Outcome.UNREADABLE, "the page has no body")
-    genre = genre_of(tree)
+    genre, embedded = genre_of(tree), Embedded(tree, url)
     make_shown(tree.body)
-    root = select(tree.body, genre).root
+    root, bare = select(tree.body, genre)
+    root = embedded.instead_of(root, bare) or root
     if omission:
         outline = Outline(root)
         gone, kept = (_letters("".join(lines)) for lines in omission)

@@ -46,7 +46,7 @@ def _from_html(html: str, url: str, link_urls: bool, omission: Omission | None) 
     element = tree.css_first("base[href]")
     base = resolve(element.attributes["href"] or "", url) if element else None
     typeset = any(_TYPESETTER.search(script.html or "") for script in tree.css("script"))
-    return Writer(main_content(tree, omission), base.url if base else url, link_urls, typeset).markdown()
+    return Writer(main_content(tree, omission, url), base.url if base else url, link_urls, typeset).markdown()
 
 
 def _from_text(text: str) -> str:

@@ -8,7 +8,7 @@ from scenthound.outcomes import Outcome
 from scenthound.records import Link, Metadata, Record
 
 #: Raise this when the same body would give other text or terms.
-EXTRACTOR = 2
+EXTRACTOR = 3
 
 
 class Page(Struct):

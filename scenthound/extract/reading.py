@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from scenthound.extract.attribution import attribute
 from scenthound.extract.content import select
+from scenthound.extract.embedded import Embedded
 from scenthound.extract.fields import extract_fields
 from scenthound.extract.flatten import flatten, mark_blocks, one_line, tidy_lines
 from scenthound.extract.formats import FILES, Format, format_of, is_markdown, media_type
@@ -123,7 +124,7 @@ def _read_html(page: Page, url: str, html: str, encoding: str, head: Head, agent
     body = tree.body
     if body is None:
         raise RefusedError(Outcome.UNREADABLE, "the page has no body")
-    scripted, notices = tree.css_first("script") is not None, tree.css("noscript")
+    embedded = Embedded(tree, url)
     links = Links(page, url, base, encoding)
     if page.rendered:
         links.keep_routes(body, url, head.base or url)
@@ -133,9 +134,12 @@ def _read_html(page: Page, url: str, html: str, encoding: str, head: Head, agent
     links.add_elements(body)
     for href in head.next_pages + ([head.refresh[1]] if head.refresh else []):
         links.add(href)
-    links.finish(head.nofollow)
 
     root, bare = select(body, genre)
+    if in_data := embedded.instead_of(root, bare):
+        root, bare = in_data, False
+        links.add_elements(root)
+    links.finish(head.nofollow)
     mark_blocks(root)
     found = (one_line(node.text_lexbor(), MAX_TITLE) for node in root.css("h1, h2, h3")[:MAX_ITEMS])
     headings = list(filter(None, found))
@@ -145,7 +149,7 @@ def _read_html(page: Page, url: str, html: str, encoding: str, head: Head, agent
     page.title = head.title or one_line(next(iter(head.all("og:title") + headings), ""), MAX_TITLE)
     page.metadata = _metadata(head, base)
     page.metadata.headings = headings
-    if scripted and is_shell(page, body, notices, bare):
+    if embedded.scripts and is_shell(page, html, root, bare):
         page.outcome = Outcome.EMPTY_SHELL
     return stable_text
 

@@ -4,26 +4,65 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from scenthound.extract.markup import parse
 from scenthound.extract.page import Page
+from scenthound.extract.shown import make_shown
+from scenthound.extract.sizes import size_of, size_of_all
 
-_LITTLE_TEXT = 200
+#: A page with this much text is no shell, and one with less than this beside its headings says nothing.
+_LITTLE_TEXT, _NEXT_TO_NONE = 200, 12
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], [data-reactroot]"
+_SPINNERS = (
+    "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i], [class*=loader i], "
+    "[class*=loading i], [id*=loading i]"
+)
+_SLOTS = (
+    "main, [role=main], article, router-outlet, router-view, [ng-view], [ui-view], [hx-get], turbo-frame, "
+    "div[id], section[id], ul[id], ol[id], tbody[id], div[class*=content i], div[data-src]"
+)
+_FOR_EXTRAS = re.compile(
+    r"search|comment|disqus|\bads?\b|banner|modal|dialog|popup|overlay|toast|tooltip|cookie|consent|menu|nav"
+    r"|head|foot|side|logo|share|social|fb-root|clear|spacer|\btop\b|\btoc\b",
+    re.I,
+)
+_MEDIA = "img, video, audio, embed, object, form, iframe"
+_LOADING = (
+    r"loading|please wait|one moment|fetching|laden|lädt|wird geladen|bitte warten|chargement|cargando"
+    r"|carregando|caricamento|ładowanie|laddar|yükleniyor|загрузка|загружается"
+)
 _WAITING = re.compile(
-    r"^\W*(?:loading|please wait)\b.{0,30}$"
+    rf"^\W*(?:{_LOADING})\W*$|^.{{0,30}}\b(?:{_LOADING})\b.{{0,40}}(?:\.\.\.|…)$"
+    r"|^\W*(?:loading\b.{0,30}\b)?please wait\b.{0,50}$"
+    r"|^.{0,10}(?:読み込み中|加载中|正在加载|載入中|로딩 ?중).{0,10}$"
     r"|(?:enable|requires?|turn on|needs?|without|aktivieren sie) javascript"
     r"|javascript (?:is |must be )?(?:required|disabled|enabled)",
     re.I | re.M,
 )
 
 
-def is_shell(page: Page, body: LexborNode, notices: list[LexborNode], bare: bool) -> bool:
-    """For a page with scripts. `notices` are its `noscript` elements; `bare`: it is all boilerplate."""
+def is_shell(page: Page, html: str, root: LexborNode, bare: bool) -> bool:
+    """For a page with scripts, whose main content is `root`. `bare`: it is all boilerplate."""
     own = "" if bare else page.text
     if len(own) >= _LITTLE_TEXT:
         return False
-    mount = body.css_first(_MOUNT_POINTS)
-    if (mount and not mount.text_lexbor().strip()) or _WAITING.search(own):
+    if _WAITING.search(own):
         return True
-    if own or body.css_first("img, video, embed, object, form, iframe"):
+    # In the tree that was read, every box that held only boilerplate is empty too.
+    if (body := parse(html).body) is None:
         return False
-    return not page.links or any("javascript" in node.text_lexbor().lower() for node in notices[:10])
+    notices = " ".join(node.text_lexbor().lower() for node in body.css("noscript")[:10])
+    make_shown(body)
+    if (mount := body.css_first(_MOUNT_POINTS)) and not mount.text_lexbor().strip():
+        return True
+    if not bare and size_of(root) - size_of_all(root.css("h1, h2, h3")) >= _NEXT_TO_NONE:
+        return False
+    if root.css_first(f":is({_MEDIA}):not(header *, nav *)") and not root.css_first(_SPINNERS):
+        return False
+    if body.css_first(_SPINNERS) or any(map(_awaits_content, body.css(_SLOTS)[:200])):
+        return True
+    return not (own or body.css_first(_MEDIA)) and (not page.links or "javascript" in notices)
+
+
+def _awaits_content(slot: LexborNode) -> bool:
+    is_empty = not (slot.text_lexbor().strip() or slot.css_first(_MEDIA))
+    return is_empty and not _FOR_EXTRAS.search(f"{slot.id} {slot.attrs.get('class')}")

@@ -103,6 +103,20 @@ def test_links_know_their_place_in_the_main_text():
         f'<nav>{MENU}</nav><div id="app">Loading…</div><footer>Acme</footer><script src="/a.js"></script>',
         f"<nav>{MENU}</nav><noscript>You need to enable JavaScript.</noscript><script></script>",
         "<p>Loading...</p><script>start()</script>",
+        *(
+            f"<header><img src=logo.png><nav>{MENU}</nav></header><h1>Kites of the world</h1>{placeholder}"
+            "<footer>© Acme</footer><script src=/app.js></script>"
+            for placeholder in (
+                "<p>Loading...</p>",
+                "<div>Inhalt wird geladen …</div>",
+                "<p>読み込み中</p>",
+                "<p>Loading your kites, please wait</p>",
+                '<div id="view"></div>',
+                "<main></main>",
+                '<div class="Spinner_ring__x1"><img src=wheel.gif></div>',
+                '<section aria-busy="true"><div></div></section>',
+            )
+        ),
     ],
 )
 def test_pages_built_by_javascript_are_empty_shells(html):
@@ -118,8 +132,12 @@ def test_pages_built_by_javascript_are_empty_shells(html):
         "<p>Closed on Mondays.</p><noscript>Please enable JavaScript</noscript><script>count()</script>",
         '<img src="/cat.jpg"><script>count()</script>',
         "",
+        f'<h1>Kites</h1><div id="list">{MENU}</div><script>count()</script>',
+        '<h1>Search</h1><form><input></form><div id="search-results"></div><script src=/s.js></script>',
+        '<h1>A kite</h1><img src="/kite.jpg"><div id="likes"></div><script>count()</script>',
+        '<h1>Loading bay</h1><p>Loading takes an hour.</p><div id="map"></div><script>count()</script>',
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_short_or_prebuilt_pages_are_not(html):
     assert reading(html).outcome is Outcome.STORED
