@@ -3,7 +3,7 @@ RUN python -m venv /opt/scenthound
 COPY requirements.txt /source/
 RUN /opt/scenthound/bin/pip install --no-cache-dir -r /source/requirements.txt
 COPY . /source
-# --build-arg EXTRAS=[semantic] adds what --semantic needs. The target `render` needs EXTRAS=[render].
+# --build-arg EXTRAS=[semantic,s3] adds what --semantic and s3:// need. The target `render` needs EXTRAS=[render].
 ARG EXTRAS=
 RUN /opt/scenthound/bin/pip install --no-cache-dir -c /source/requirements-dev.txt "/source${EXTRAS}"
 

@@ -4,7 +4,7 @@ x-browser: &browser
     context: .
     target: render
     args:
-      EXTRAS: "[render]"
+      EXTRAS: ${EXTRAS:-[render]}
   # Chromium's sandbox needs user namespaces, which Docker's default system call filter refuses.
   security_opt:
     - seccomp=unconfined

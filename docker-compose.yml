@@ -1,9 +1,18 @@
 # cp .env.example .env, edit it, then:  docker compose up --scale worker=4
 x-scenthound: &scenthound
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: ${EXTRAS:-}
   init: true
   environment: &environment
     SCENTHOUND_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD in .env}@redis:6379/0
+    # For DELIVER. The crawl remembers that, so workers deliver too.
+    SCENTHOUND_WEBHOOK_SECRET: ${SCENTHOUND_WEBHOOK_SECRET:-}
+    AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
+    AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
+    AWS_ENDPOINT_URL: ${AWS_ENDPOINT_URL:-}
+    AWS_DEFAULT_REGION: ${AWS_DEFAULT_REGION:-us-east-1}
   volumes:
     - crawl:/data
     - ./inputs:/inputs:ro
@@ -72,6 +81,8 @@ services:
       - --seeds=${SEEDS}
       - --topic=${TOPIC:-}
       - --max-pages=${NIGHTLY_PAGES:-1000}
+      - --deliver=${DELIVER:-}
+      - --deliver-format=${DELIVER_FORMAT:-jsonl}
       - --delay=${DELAY:-1}
       - --contact=${CONTACT:-}
       - --config=${CONFIG:-}

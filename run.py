@@ -37,7 +37,7 @@ MANAGERS = {
     "brew": (["install"], {"redis-server": "redis"}),
 }
 #: For each extra: the words that need it.
-EXTRAS = {"semantic": "--semantic", "render": "--render[ =](?:auto|always)|--browser"}
+EXTRAS = {"semantic": "--semantic", "render": "--render[ =](?:auto|always)|--browser", "s3": r"\S*s3://\S*"}
 TEST_PROGRAMS = {"redis-server": "Redis", "chromium": "browser"}
 
 

@@ -25,6 +25,7 @@ _HOMES = {
     **dict.fromkeys(("ScenthoundError", "UsageError"), "errors"),
     "read": "api.reading",
     "CrawlOptions": "api.keywords",
+    "Delivered": "delivery.deliver",
     "Judged": "api.judging",
     **dict.fromkeys(("Question", "Taught"), "judging.sitting"),
     "Hits": "api.search",

@@ -14,6 +14,7 @@ from scenthound.api.running import start as start
 from scenthound.api.search import Hits as Hits
 from scenthound.api.status import CrawlStatus as CrawlStatus
 from scenthound.crawl.progress import Summary as Summary
+from scenthound.delivery.deliver import Delivered as Delivered
 from scenthound.errors import ScenthoundError as ScenthoundError
 from scenthound.errors import UsageError as UsageError
 from scenthound.judging.sitting import Question as Question

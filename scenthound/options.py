@@ -11,6 +11,7 @@ from scenthound import __version__
 UNLIMITED = 10**9
 #: In characters. Much less than the least would cut most sentences, and many links.
 CHUNK_SIZE, MIN_CHUNK_SIZE = 1500, 100
+DELIVERY_FORMATS = ("jsonl", "chunks", "markdown")
 DETECTORS = ("traps", "copies", "canonical", "soft-404", "interstitials", "confirmation", "sitemaps")
 
 
@@ -120,6 +121,12 @@ class Options:
     revisit_share: float | None = option(None, "X", INHERITED, "the share of a night's budget to revisit", 0)
     max_corpus: int | None = option(None, "N", INHERITED, "nightly runs add no pages beyond this many", 1)
 
+    deliver: str = option("", "PATH_OR_URL", INHERITED,
+                          "end each run by sending the corpus's differences to a folder, bucket or webhook")
+    deliver_format: str = option("jsonl", "", INHERITED, "as pages' rows, chunks or Markdown files",
+                                 choices=DELIVERY_FORMATS)
+    chunk_size: int = option(CHUNK_SIZE, "N", INHERITED, "the most characters in a chunk", MIN_CHUNK_SIZE)
+
     config: str | None = option(None, "FILE", LOCAL, "read options from a TOML file; the command line wins")
     restart: bool = option(False, "", LOCAL, "begin anew, and move the folder's old crawl aside")
     reconfigure: bool = option(False, "", LOCAL, "go on with another topic or ordering")
@@ -129,6 +136,11 @@ class Options:
     def has_topic(self) -> bool:
         """Without one, the seed pages stand in for it."""
         return bool(self.topic or self.example or self.keyword)
+
+    @property
+    def delivers(self) -> bool:
+        """Whoever waits for a single page should not wait for a delivery."""
+        return bool(self.deliver) and self.run != "demand"
 
 
 OPTIONS = {option.name: option for option in fields(Options)}

@@ -34,7 +34,7 @@ def services(folder, seeds, *variants):
     for name in ("docker-compose.yml", *variants):
         compose += ["-f", shutil.copy(ROOT / name, folder)]
     values = {"REDIS_PASSWORD": "s3same", "SCENTHOUND_TOKEN": "t" * 24, "SEEDS": seeds, "DELAY": 0}
-    values["CONTACT"] = "me@a.test"
+    values |= {"CONTACT": "me@a.test", "DELIVER": "/data/pages", "DELIVER_FORMAT": "markdown"}
     values["TOPIC"] = '"' + TOPIC.replace("$", "$$") + '"'
     text = (ROOT / ".env.example").read_text()
     for name, value in values.items():
@@ -149,6 +149,8 @@ def test_the_services_run_a_crawl_stop_on_sigterm_and_go_on(tmp_path, web):
         nightly = machine.start("nightly", "--at-start")
         wait_until(lambda: json.loads((out / "manifest.json").read_text())["run"] != "initial")
         wait_until(lambda: sum(len(site.hits) for site in web.sites) > crawled)
+        settings = json.loads((out / "manifest.json").read_text())["settings"]
+        assert (settings["deliver"], settings["deliver_format"]) == (str(machine.data / "pages"), "markdown")
         assert all(hit.headers["user-agent"].endswith("; me@a.test)") for hit in web.sites[0].hits)
         for service in (nightly, interface):
             service.send_signal(signal.SIGTERM)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from scenthound.api.search import Hits
     from scenthound.api.status import CrawlStatus
     from scenthound.crawl.progress import Summary
+    from scenthound.delivery.deliver import Delivered
     from scenthound.judging.sitting import Question, Taught
     from scenthound.store.pruning import Pruned
     from scenthound.store.rereading import Reread
@@ -180,10 +181,9 @@ class Crawl:
         chunk_size: int | None = None,
     ) -> int:
         """Write what `scenthound export` writes, and return the number of pages, chunks or differences."""
-        place = Path(output) if isinstance(output, str | os.PathLike) else output
         since = None if changed_since is None else _moment(changed_since)
         export = Export(
-            place,
+            output,
             format,
             corpus,
             min_relevance,
@@ -195,6 +195,19 @@ class Crawl:
             chunk_size,
         )
         return export.write(self._stored)
+
+    def deliver(
+        self,
+        to: StrPath | None = None,
+        format: str | None = None,
+        *,
+        chunk_size: int | None = None,
+        everything: bool = False,
+    ) -> Delivered:
+        """Send the corpus's differences since the last delivery there. The defaults are the crawl's own."""
+        from scenthound.api.delivering import deliver_now
+
+        return deliver_now(self._stored, to, format, chunk_size, everything)
 
     def to_arrow(
         self,

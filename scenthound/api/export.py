@@ -5,12 +5,14 @@ from __future__ import annotations
 import codecs
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from scenthound.api.keywords import StrPath
+from scenthound.delivery.places import Place, find_place
 from scenthound.errors import UsageError
 from scenthound.options import CHUNK_SIZE
 
@@ -105,7 +107,7 @@ def _as_shown(catalogue: Catalogue, keep_template: bool) -> Callable[[Record], R
 class Export:
     """One export: where it goes, in what format, and which pages it holds."""
 
-    output: Path | BinaryIO
+    output: StrPath | BinaryIO
     format: str | None
     corpus: bool
     min_relevance: float | None
@@ -120,8 +122,8 @@ class Export:
         """Return how many pages or differences it wrote."""
         from scenthound.store.catalogue import Catalogue
 
-        output = self.output
-        form = self.format or SUFFIXES.get(output.suffix.lower() if isinstance(output, Path) else "", "jsonl")
+        output = find_place(self.output) if isinstance(self.output, str | os.PathLike) else self.output
+        form = self.format or SUFFIXES.get(output.suffix if isinstance(output, Place) else "", "jsonl")
         check_relevance(self.min_relevance)
         if form not in FORMATS:
             raise UsageError(f"--format takes one of {', '.join(FORMATS)}, not {form!r}")
@@ -133,7 +135,7 @@ class Export:
             raise UsageError("--chunk-size is for --format chunks")
         if not (self.link_urls or self.markdown or form in ("markdown", "chunks")):
             raise UsageError("--no-link-urls is for Markdown: add --markdown or --format markdown")
-        if not isinstance(output, Path):
+        if not isinstance(output, Place):
             if form == "gensim":
                 raise UsageError("--format gensim writes several files: name a folder with --output")
             if form == "parquet" and output.isatty():
@@ -145,10 +147,10 @@ class Export:
             )
         with Catalogue(folders) as catalogue:
             if form == "chunks":
-                return self._write_chunks(catalogue)
-            return (self._write_rows if form in TABLES else self._write_pages)(catalogue, form)
+                return self._write_chunks(catalogue, output)
+            return (self._write_rows if form in TABLES else self._write_pages)(catalogue, output, form)
 
-    def _write_chunks(self, catalogue: Catalogue) -> int:
+    def _write_chunks(self, catalogue: Catalogue, output: Place | BinaryIO) -> int:
         from scenthound.store import formats
         from scenthound.store.chunks import Cutting
 
@@ -157,10 +159,10 @@ class Export:
         rows = chosen_chunks(
             catalogue, self.corpus, self.min_relevance, self.changed_since, self.languages, cutting
         )
-        with _opened(self.output) as file:
+        with _opened(output) as file:
             return formats.write_jsonl(rows, file)
 
-    def _write_rows(self, catalogue: Catalogue, form: str) -> int:
+    def _write_rows(self, catalogue: Catalogue, output: Place | BinaryIO, form: str) -> int:
         from scenthound.store import export, formats
 
         columns = [name for name in export.COLUMNS if form != "csv" or name != "fields"]
@@ -183,32 +185,32 @@ class Export:
                     row["markdown"] = formats.markdown_of(catalogue, page, self.link_urls)
                 yield {"op": "upsert"} | row if "op" in columns else row
 
-        with _opened(self.output) as file:
+        with _opened(output) as file:
             if form == "parquet":
                 return formats.write_parquet(rows(), file, columns)
             if form == "jsonl":
                 return formats.write_jsonl(rows(), file)
-            if isinstance(self.output, Path):
+            if isinstance(output, Place):
                 file.write(codecs.BOM_UTF8)  # or Excel takes the file for a local code page
             return formats.write_csv(rows(), file, columns, list(catalogue.manifest.options.field))
 
-    def _write_pages(self, catalogue: Catalogue, form: str) -> int:
+    def _write_pages(self, catalogue: Catalogue, output: Place | BinaryIO, form: str) -> int:
+        from scenthound.delivery.mirror import mirror
         from scenthound.store import formats
 
-        output, count = self.output, 0
+        count = 0
         pages: Iterable[Record] = (
             page for page in catalogue.pages(self.corpus, self.min_relevance) if page in self.languages
         )
         if form == "markdown":
             pages = map(_as_shown(catalogue, self.keep_template), pages)
-        if form == "gensim" and isinstance(output, Path):
-            return formats.write_gensim(pages, catalogue.frequencies(), _folder(output))
-        if form == "markdown" and isinstance(output, Path) and output.suffix.lower() != ".md":
-            _folder(output)
-            for name, document in formats.markdown_documents(catalogue, pages, self.link_urls):
-                (output / name).write_bytes(document)
-                count += 1
-            return count
+        if form == "gensim" and isinstance(output, Place):
+            with output.filling() as folder:
+                return formats.write_gensim(pages, catalogue.frequencies(), folder)
+        if form == "markdown" and isinstance(output, Place) and output.suffix != ".md":
+            return mirror(
+                output, formats.markdown_documents(catalogue, pages, self.link_urls), catalogue.knows
+            )
         with _opened(output) as file:
             if form == "graphml":
                 return formats.write_graphml(catalogue, pages, file)
@@ -218,28 +220,5 @@ class Export:
         return count
 
 
-def _folder(path: Path) -> Path:
-    if path.exists() and not path.is_dir():
-        raise UsageError(f"{path} is a file, and this format needs a folder")
-    path.mkdir(parents=True, exist_ok=True)
-    return path
-
-
-@contextmanager
-def _opened(path: Path | BinaryIO) -> Iterator[BinaryIO]:
-    """A file takes its name only when it is whole, so a failed export leaves the last one in place."""
-    if not isinstance(path, Path):
-        yield path
-    elif path.is_dir():
-        raise UsageError(f"{path} is a folder, and this format needs a file")
-    elif path.is_symlink() or (path.exists() and not path.is_file()):  # such as a pipe
-        with open(path, "wb") as file:
-            yield file
-    else:
-        draft = _folder(path.parent) / f".{path.name}.{os.getpid()}"
-        try:
-            with open(draft, "wb") as file:
-                yield file
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+def _opened(output: Place | BinaryIO) -> AbstractContextManager[BinaryIO]:
+    return output.writing() if isinstance(output, Place) else nullcontext(output)

@@ -77,6 +77,9 @@ class CrawlOptions(TypedDict, total=False):
     now: str | datetime | None
     revisit_share: float | None
     max_corpus: int | None
+    deliver: StrPath
+    deliver_format: Literal["jsonl", "chunks", "markdown"]
+    chunk_size: int
     config: StrPath | None
     restart: bool
     reconfigure: bool

@@ -34,7 +34,7 @@ _SHOWN = {
     "delay",
     "restart",
 }
-_REFUSED = ("name", "run", "run_id", "study", "contexts_only")
+_REFUSED = ("name", "run", "run_id", "study", "contexts_only", "deliver")
 _MAY_DIFFER = ("max_pages", "delay", "order", "tune", "semantic")
 _TOPIC = ("topic", "example", "exclude", "counter_example", "keyword", "context", "language")
 

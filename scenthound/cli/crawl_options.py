@@ -16,6 +16,7 @@ GROUPS = {
     "delay": "manners and access",
     "workers": "workers",
     "run": "nightly runs",
+    "deliver": "delivery",
     "config": "other",
 }
 #: These take several values after one flag. Other lists repeat the flag.

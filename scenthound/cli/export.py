@@ -2,18 +2,23 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 from scenthound.amounts import counted
 from scenthound.api.crawls import Crawl
 from scenthound.api.export import FORMATS
+from scenthound.delivery.places import without_user
 from scenthound.options import CHUNK_SIZE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folders", nargs="+", metavar="DIR", help="the crawl's folder, or several to read as one")
-    add("-o", "--output", metavar="PATH", type=Path, help="write to this file or folder, not standard output")
+    add(
+        "-o",
+        "--output",
+        metavar="PATH_OR_URL",
+        help="write to this file or folder, also at s3:// and the like",
+    )
     add("--format", type=str.lower, choices=FORMATS, help="default: by the ending of --output, else jsonl")
     add("--json", action="store_const", dest="format", const="jsonl", help="the same as --format jsonl")
     add("--corpus", action="store_true", help="only pages that are live, original and relevant")
@@ -37,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    output = None if str(arguments.output) == "-" else arguments.output
+    output = None if arguments.output in (None, "-") else arguments.output or "."
     count = Crawl(arguments.folders).export(
         output or sys.stdout.buffer,
         arguments.format,
@@ -53,5 +58,5 @@ def run(arguments: argparse.Namespace) -> int:
     if output:
         noun = "chunk" if arguments.format == "chunks" else "page"
         noun = noun if arguments.changed_since is None else "difference"
-        print(f"Wrote {counted(count, noun)} to {output}", file=sys.stderr)
+        print(f"Wrote {counted(count, noun)} to {without_user(output)}", file=sys.stderr)
     return 0

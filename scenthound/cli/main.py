@@ -22,6 +22,7 @@ COMMANDS = {
     "nightly": "refresh and extend a crawl on a budget; made for cron",
     "status": "show how far a crawl is",
     "export": "write the pages as JSON Lines, CSV, Parquet and more",
+    "deliver": "send the differences since the last delivery to a folder, bucket or webhook",
     "judge": "judge the stored pages anew, or by another topic, fetching nothing",
     "search": "search the stored pages",
     "serve": "browse a crawl in the web interface",

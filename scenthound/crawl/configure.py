@@ -48,6 +48,10 @@ class Command:
         self.seeds = [(locate_page if keeps_routes else locate)(url).url for url in typed]
         self.address_classes: list[str] | None = None  # for seeds that the user did not choose
         self.local["urls"] = [url for url in typed if masked(url) != url]
+        if self.given.deliver:
+            from scenthound.delivery.targets import lasting_name
+
+            self.asked["deliver"] = lasting_name(self.given.deliver)
         for name in EXAMPLES.intersection(self.asked):
             self.asked[name] = [
                 masked(example) if is_url(example) else example for example in self.asked[name]
@@ -81,6 +85,10 @@ def configure(command: Command, earlier: Plan | None) -> Configuration:
     changed = _changes(options_from(earlier.settings), options, command) if earlier else set()
     check_options(options)
     check_rendering(options)
+    if options.delivers:
+        from scenthound.delivery.targets import find_target
+
+        find_target(options)
     seeds, classes = _seeds(command, options, earlier.seeds if earlier else [])
     if earlier is None:
         plan = Plan(settings, command.build_topic(options))

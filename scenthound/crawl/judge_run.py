@@ -43,6 +43,7 @@ class RunJudge:
     ) -> None:
         self._crawl, self._frontier, self._notice = crawl, frontier, notice
         self._has_users_pipelines = has_users_pipelines
+        self.was_interrupted = False
         # Whoever waits for a single page should not wait for the whole crawl to be judged.
         self._is_on = is_judged_anew(crawl.options) and crawl.options.run != "demand"
 
@@ -97,7 +98,7 @@ class RunJudge:
             with interruptible():
                 cause = self._judge(folders, occasion)
         except KeyboardInterrupt:
-            cause = "judging was interrupted"
+            cause, self.was_interrupted = "judging was interrupted", True
         return [_not_judged(cause)] if cause else []
 
     def _judge(self, folders: list[Folder], occasion: Occasion) -> str:

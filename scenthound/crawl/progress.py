@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
@@ -101,6 +102,7 @@ class Summary(msgspec.Struct):
     expected_relevant: dict[str, int] = {}  # an estimate, among the "queued" and in the "next_hundred"
     asked: Asked | None = None  # with --judge
     shells: int = 0  # stored, and not rendered
+    delivered: dict[str, Any] | None = None  # the fields of a `Delivered`, if this command delivered
 
     def __str__(self) -> str:
         kind = relevant_words(self.has_topic)

@@ -9,6 +9,7 @@ from scrapy.crawler import CrawlerProcessBase
 from scrapy.settings import Settings
 
 from scenthound.crawl.build_topic import is_url
+from scenthound.crawl.deliver_run import RunDelivery
 from scenthound.crawl.engine import run_worker
 from scenthound.crawl.judge_run import RunJudge
 from scenthound.crawl.open import open_crawl
@@ -112,7 +113,7 @@ def run_crawl(
         before = frontier.status()
         for notice in _surprises(before.progress, settings):
             observer.notice(notice)
-        interrupted, notes = False, []
+        interrupted, notes, delivery = False, [], None
         if before.progress.run == crawl.run:
             judge = RunJudge(crawl, frontier, has_users_pipelines(settings), observer.notice)
             with judge.due(), asking.beside(crawl) if asking else nullcontext():
@@ -128,9 +129,12 @@ def run_crawl(
                     )
                 if asking and judge.is_last(progress := frontier.status().progress):
                     interrupted = asking.ask_rest(progress, interrupted)
+                delivery = RunDelivery(crawl, frontier, interrupted)
                 notes = judge.end(before.progress, interrupted)
         summary = summarise(crawl, frontier, before, time.monotonic() - began, interrupted)
         summary.notes += notes
         if asking:
             asking.add_to(summary, crawl, frontier)
+        if delivery:
+            delivery.end(summary, judge.was_interrupted)
         return summary

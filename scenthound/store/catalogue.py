@@ -141,6 +141,10 @@ class Catalogue:
         ).fetchone()
         return self._version(*row) if row else None
 
+    def knows(self, key: int) -> bool:
+        """Whether the URL has a record of any kind."""
+        return bool(self._column("SELECT 1 FROM urls WHERE key = ?", key))
+
     def records(self) -> Iterator[Record]:
         """For every URL of any kind, in fetch order, the live version or else the record that ended it.
 

@@ -82,13 +82,11 @@ COLUMNS = tuple(row(Record("", 0, "", Outcome.STORED, "", 0.0), Frequencies()))
 
 
 def deletion(record: Record) -> Row:
-    return {
-        "op": "delete",
-        "id": page_id(record.key),
-        "url": record.url,
-        "content_hash": "",
-        "run": record.run,
-    }
+    return deletion_of(record.key, record.url, record.run)
+
+
+def deletion_of(key: int, url: str, run: str) -> Row:
+    return {"op": "delete", "id": page_id(key), "url": url, "content_hash": "", "run": run}
 
 
 def everything(catalogue: Catalogue, corpus: bool, min_relevance: float | None) -> Iterator[Record]:
