@@ -15,9 +15,10 @@ _NOTICEABLE = 500
 
 
 class Hits(list[Hit]):
-    """The best matches, in order. `total` also counts those beyond the limit."""
+    """The best matches. `total` also counts those beyond the limit. `note` says why there is none."""
 
     total = 0
+    note = ""
 
 
 def search(
@@ -34,8 +35,8 @@ def search(
             print(f"Indexing {waiting:,} URLs; later searches will not have to.", file=sys.stderr)
         update_index(catalogue)
         matcher = Matcher(catalogue)
-        keys = matcher.pages_in(context, keyword or query) if context else None
+        keys = matcher.pages_in(context, keyword or matcher.keyword_of(query, context)) if context else None
         results = matcher.search.find(query, filters._replace(keys=keys), limit)
     hits = Hits(results.hits)
-    hits.total = results.total
+    hits.total, hits.note = results.total, results.note
     return hits

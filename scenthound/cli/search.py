@@ -59,4 +59,7 @@ def _show(hits: Hits) -> None:
         note = "" if hit.stored else ", table of contexts only"
         print(f"{bold.format(plain(hit.title or hit.url))}\n  {plain(hit.url)} ({hit.date}{note})")
         print(f"  {''.join(parts)}\n")
-    print(f"{len(hits):,} of {counted(hits.total, 'matching page')}." if hits.total else "No page matches.")
+    if hits.total:
+        print(f"{len(hits):,} of {counted(hits.total, 'matching page')}.")
+    else:
+        print(f"No page matches.\n{plain(hits.note[:1].upper() + hits.note[1:])}.")

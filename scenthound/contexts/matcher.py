@@ -1,11 +1,13 @@
 """The paper's matcher: from a keyword to its contexts, and from a context to its links. It only reads."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from msgspec import Struct
 
+from scenthound.contexts.naming import whole_words
 from scenthound.contexts.toc import toc_of, top_words
 from scenthound.errors import UsageError
 from scenthound.outcomes import Outcome
@@ -13,7 +15,8 @@ from scenthound.records import Metadata, Record
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.search import Search, readable_text
 from scenthound.store.search_index import context_key
-from scenthound.store.snippets import Span, lowered, snippet, spelling
+from scenthound.store.search_words import MARKS, UNSPACED
+from scenthound.store.snippets import Span, snippet
 from scenthound.text.terms import count_terms, terms_of
 from scenthound.text.tfidf import Frequencies
 
@@ -22,8 +25,12 @@ MAX_GROUPED = 400
 OTHER_USES = "Other uses"
 #: Characters on each side of a mention, and mentions on each page, that show what is meant.
 _REACH, _MENTIONS = 110, 20
+_SLACK = 20
+_REST_OF_WORD = re.compile(rf"(?:[^\W{UNSPACED}]|[{MARKS}])+")
 _SAMPLED_PAGES = 300
 _REMEMBERED = 64
+#: Each takes up to a second to group.
+_KEYWORDS_TRIED = 3
 
 
 class Context(Struct):
@@ -33,6 +40,15 @@ class Context(Struct):
     declared: bool
     words: list[str]  # what sets it apart from the keyword's other contexts
     keys: list[int]  # its pages, those that use the keyword most first
+
+    def is_named(self, text: str) -> bool:
+        return context_key(self.name) == context_key(text)
+
+    def stands_in_for(self, text: str) -> str:
+        """What to tell whoever asked for a context by that text; nothing if it is this one's name."""
+        if self.is_named(text):
+            return ""
+        return f"No context is named “{text}” now, so this is the nearest. Contexts change as a crawl grows."
 
 
 class Contexts(Struct):
@@ -92,7 +108,7 @@ class Matcher:
         """The keyword's context of that name, or else the one whose words or pages fit the text best."""
         contexts = self.contexts(keyword).contexts
         for context in contexts:
-            if context_key(context.name) == context_key(text):
+            if context.is_named(text):
                 return context
         language = self.search.languages[0]
         wanted = set(terms_of(text, language)) - set(terms_of(keyword, language))
@@ -118,6 +134,20 @@ class Matcher:
         names = "; ".join(repr(context.name) for context in self.contexts(keyword).contexts[:12])
         choice = f"its contexts are {names}" if names else "no page carries it"
         raise UsageError(f"the keyword {keyword!r} has no context like {text!r}: {choice}")
+
+    def keyword_of(self, query: str, context: str) -> str:
+        """What in a query the context is of: all of it, or else the word that has a context like it."""
+        words = [part.text for part in self.search.parts(query) if not part.unwanted]
+        whole = " ".join(words) or query
+        if len(words) < 2 or self.search.pages_declaring(context):
+            return whole
+        candidates = [word for word in (whole, *words[:_KEYWORDS_TRIED]) if self.count(word)]
+        likely = ""
+        for word in candidates:
+            if (chosen := self.choose(word, context)) and chosen.is_named(context):
+                return word
+            likely = likely or (word if chosen else "")
+        return likely or words[0]
 
     def pages_in(self, text: str, keyword: str) -> list[int]:
         """The keys of the pages that declare this context, or else of the keyword's context like it."""
@@ -164,7 +194,7 @@ class Matcher:
     def _group(self, keyword: str, records: Sequence[Record]) -> list[Context]:
         if not records:
             return []
-        from scenthound.contexts.meanings import NAME_TERMS, Use, group_by_meaning
+        from scenthound.contexts.meanings import NAME_TERMS, TOPIC_TERMS, Use, group_by_meaning
 
         passages = [self._passages(keyword, record) for record in records]
         own = {term for language in self.search.languages for term in terms_of(keyword, language)}
@@ -179,7 +209,7 @@ class Matcher:
         grouped: set[int] = set()
         # The added constant keeps common terms from vanishing in a crawl of a few pages.
         for members, terms in group_by_meaning(uses, lambda term: max(0.0, frequencies.idf(term)) + 0.05):
-            words = _spelled(terms, [(records[i], passages[i]) for i in members])
+            words = whole_words(terms, [records[i] for i in members], keyword, TOPIC_TERMS)
             name = ", ".join(words[:NAME_TERMS]) or records[members[0]].title or keyword
             if all(name != context.name for context in contexts):
                 contexts.append(Context(name, False, words, [records[i].key for i in members]))
@@ -192,18 +222,15 @@ class Matcher:
         text = f"{record.title}\n{readable_text(record)}"
         parts, done = [], 0
         for start, end in self.search.keyword_mentions(keyword, text, record.language or "en")[:_MENTIONS]:
-            begin = max(done, text.rfind(" ", max(0, start - _REACH - 20), max(0, start - _REACH)), 0)
-            begin = begin if begin >= start - _REACH - 20 else start - _REACH
-            done = max(text.find(" ", end + _REACH, end + _REACH + 20), end + _REACH)
+            begin = max(done, _edge(text, start - _REACH, text.rfind(" ", 0, max(0, start - _REACH))))
+            done = _edge(text, end + _REACH, text.find(" ", end + _REACH))
             parts.append(text[begin:done])
         return "\n".join(parts)
 
 
-def _spelled(terms: Sequence[str], pages: Sequence[tuple[Record, str]]) -> list[str]:
-    """The terms as the group's pages spell them."""
-    words = []
-    for term in terms:
-        record, passage = max(pages, key=lambda page: page[0].terms.get(term, 0))
-        text = lowered(f"{passage}\n{readable_text(record)}")
-        words.append(spelling(term, text, record.language or "en"))
-    return list(filter(None, words))
+def _edge(text: str, at: int, space: int) -> int:
+    """A place near `at` that cuts no word in two: the `space`, unless that is far away or missing."""
+    if at <= 0 or (space >= 0 and abs(space - at) <= _SLACK):
+        return max(0, space)
+    rest = _REST_OF_WORD.match(text, at)
+    return rest.end() if rest else at

@@ -23,9 +23,13 @@ MAX_DIMENSIONS = 18
 JOIN_ABOVE = 0.17
 #: A page stays in its group if it is this many times more like it than like the other pages.
 MIN_CONTRAST = 2.0
+#: Where that leaves more pages out than the largest group has, these are tried in turn.
+LOWER_CONTRASTS = (1.75, 1.5, 1.25, 1.0)
 NAME_TERMS = 3
 TOPIC_TERMS = 12
-_UNREADABLE = re.compile(r"\d|^[a-z]{1,2}$")  # figures and units make poor names
+#: A term names a group only if this share of its pages has it, and more than one.
+MIN_SUPPORT = 0.1
+_UNREADABLE = re.compile(r"\d|^[a-z]{1,2}$|^.$")  # figures, units and single letters make poor names
 
 Matrix = NDArray[np.float64]
 Idf = Callable[[str], float]
@@ -42,7 +46,7 @@ class Meaning(NamedTuple):
     """A group of pages that use a keyword in the same sense."""
 
     members: list[int]  # positions among the uses, in their order
-    terms: list[str]  # what sets it apart, the most telling first
+    terms: list[str]  # what sets it apart, the most telling first, with spares for those that read badly
 
 
 def group_by_meaning(uses: Sequence[Use], idf: Idf) -> list[Meaning]:
@@ -52,9 +56,7 @@ def group_by_meaning(uses: Sequence[Use], idf: Idf) -> list[Meaning]:
     idf = cache(idf)
     near = _cosines([_weigh(use.near, idf) for use in uses])
     subject = _cosines([_weigh(use.page, idf, PAGE_TERMS) for use in uses])
-    dimensions = min(MAX_DIMENSIONS, math.ceil(1.4 * math.sqrt(len(uses))))
-    cosines = NEAR_SHARE * near + (1 - NEAR_SHARE) * subject
-    labels = _without_strays(_cluster(latent_vectors(cosines, dimensions)), cosines)
+    labels = _labels(NEAR_SHARE * near + (1 - NEAR_SHARE) * subject)
     groups = [np.flatnonzero(labels == label).tolist() for label in np.unique(labels[labels >= 0])]
     groups.sort(key=lambda members: (-len(members), members[0]))
     everywhere = _presence(uses)
@@ -62,6 +64,30 @@ def group_by_meaning(uses: Sequence[Use], idf: Idf) -> list[Meaning]:
         Meaning(members, _distinctive_terms([uses[i] for i in members], everywhere, idf))
         for members in groups
     ]
+
+
+def _labels(cosines: Matrix) -> NDArray[np.intp]:
+    """Each page's group, or -1."""
+    pages, smallest = len(cosines), _smallest_group(len(cosines))
+    clusters = _cluster(cosines, smallest)
+    labels = _without_strays(clusters, cosines, MIN_CONTRAST, smallest)
+    if _leaves_most_out(labels):  # the large meanings have hidden smaller ones
+        rest = np.flatnonzero(labels < 0)
+        found, more = np.full(pages, -1), _cluster(cosines[np.ix_(rest, rest)], smallest + 1)
+        found[rest] = np.where(more < 0, -1, more + pages)
+        for contrast in (MIN_CONTRAST, *LOWER_CONTRASTS):
+            kept = np.maximum(labels, _without_strays(found, cosines, contrast, smallest))
+            kept = np.where(kept < 0, _without_strays(clusters, cosines, contrast, smallest), kept)
+            if not _leaves_most_out(kept):
+                break
+        return kept
+    return labels
+
+
+def _leaves_most_out(labels: NDArray[np.intp]) -> bool:
+    """Whether the pages in no group are more than those of any group."""
+    sizes = Counter(labels.tolist())
+    return sizes.pop(-1, 0) > max(sizes.values(), default=0)
 
 
 def latent_vectors(cosines: Matrix, dimensions: int) -> Matrix:
@@ -98,13 +124,13 @@ def _unit_rows(matrix: Matrix) -> Matrix:
     return np.asarray(matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-6))
 
 
-def _cluster(vectors: Matrix) -> NDArray[np.intp]:
+def _cluster(cosines: Matrix, smallest: int) -> NDArray[np.intp]:
     """Each page's group, or -1. Average linkage finds how many there are, and k-means mends its edges."""
-    if len(vectors) == 1:
+    if len(cosines) == 1:
         return np.zeros(1, dtype=np.intp)
+    vectors = latent_vectors(cosines, min(MAX_DIMENSIONS, math.ceil(1.4 * math.sqrt(len(cosines)))))
     distances = squareform(np.maximum(1 - vectors @ vectors.T, 0), checks=False)
     labels = fcluster(linkage(distances, "average"), 1 - JOIN_ABOVE, "distance")
-    smallest = _smallest_group(len(vectors))
     for _ in range(10):
         kept = [label for label, size in Counter(labels.tolist()).items() if label >= 0 and size >= smallest]
         if not kept:
@@ -114,7 +140,9 @@ def _cluster(vectors: Matrix) -> NDArray[np.intp]:
     return np.asarray(labels)
 
 
-def _without_strays(labels: NDArray[np.intp], cosines: Matrix) -> NDArray[np.intp]:
+def _without_strays(
+    labels: NDArray[np.intp], cosines: Matrix, contrast: float, smallest: int
+) -> NDArray[np.intp]:
     """Take out of the groups the pages that share too few words with them.
 
     LSI puts pages that have nothing in common with any other close together. The words show that.
@@ -125,8 +153,8 @@ def _without_strays(labels: NDArray[np.intp], cosines: Matrix) -> NDArray[np.int
         if 1 < (size := int(inside.sum())) < len(labels):
             rows = cosines[inside]
             within = (rows[:, inside].sum(axis=1) - np.diag(cosines)[inside]) / (size - 1)
-            stays = within >= MIN_CONTRAST * rows[:, ~inside].mean(axis=1)
-            kept[inside] = np.where(stays & (stays.sum() >= _smallest_group(len(labels))), label, -1)
+            stays = within >= contrast * rows[:, ~inside].mean(axis=1)
+            kept[inside] = np.where(stays & (stays.sum() >= smallest), label, -1)
     return kept
 
 
@@ -152,4 +180,6 @@ def _distinctive_terms(uses: Sequence[Use], everywhere: Mapping[str, float], idf
         for term, amount in _presence(uses).items()
         if not _UNREADABLE.search(term)
     }
-    return sorted(scores, key=lambda term: (-scores[term], term))[:TOPIC_TERMS]
+    best = sorted(scores, key=lambda term: (-scores[term], term))[: 5 * TOPIC_TERMS]
+    enough = max(min(2, len(uses)), MIN_SUPPORT * len(uses))
+    return sorted(best, key=lambda term: sum(term in use.page for use in uses) < enough)

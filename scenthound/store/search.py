@@ -2,23 +2,25 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from scenthound.amounts import counted
 from scenthound.errors import UsageError
 from scenthound.outcomes import Outcome
 from scenthound.records import Metadata, Record
 from scenthound.store.catalogue import OUTCOME, Catalogue
-from scenthound.store.search_index import RANK, context_key, ensure_index, token_for
-from scenthound.store.snippets import Span, exact_mentions, is_unspaced, lowered, mentions, snippet
-from scenthound.text.terms import terms_of
+from scenthound.store.search_index import RANK, context_key, ensure_index
+from scenthound.store.search_keywords import spellings
+from scenthound.store.search_query import Part, as_written_expression, expression, is_compound, parse
+from scenthound.store.search_words import all_of, any_of
+from scenthound.store.snippets import Span, exact_mentions, lowered, merged, snippet
 
-MAX_WORDS = 32
-_MAX_LANGUAGES = 8
-_PART = re.compile(r'(-?)(?:["“”„]([^"“”„]*)["“”„]?|([^\s"“”„]+))')
+#: How many pages show whether a word is a name.
+_WITNESSES = 9
 # CROSS keeps SQLite from walking the pages and asking the full-text index about each one.
 _MATCHES = "FROM search_words CROSS JOIN search_pages ON id = search_words.rowid WHERE search_words MATCH ?"
 
@@ -53,14 +55,7 @@ class Results(Struct):
     total: int = 0
     hits: list[Hit] = []
     sites: dict[str, int] = {}  # matches by host, the most first
-
-
-class _Part(NamedTuple):
-    """One word or phrase of a query."""
-
-    text: str
-    exact: bool
-    unwanted: bool
+    note: str = ""  # why there are no hits
 
 
 class Search:
@@ -72,22 +67,23 @@ class Search:
     def __init__(self, catalogue: Catalogue) -> None:
         ensure_index(catalogue)
         self._catalogue = catalogue
-        query = "SELECT language FROM search_languages ORDER BY pages DESC LIMIT ?"
-        self.languages = [row[0] for row in catalogue.db.execute(query, (_MAX_LANGUAGES,))] or ["en"]
+        query = "SELECT language FROM search_languages ORDER BY pages DESC, language"
+        self.languages = [row[0] for row in catalogue.db.execute(query)] or ["en"]
+        self._spellings: dict[str, list[str]] = {}
 
     def find(self, words: str, filters: Filters | None = None, limit: int = 20, offset: int = 0) -> Results:
         """Pages with all the words. "Quotes" ask for an exact phrase, and -word leaves pages out."""
-        conditions, values = _conditions(filters or Filters(), self._catalogue.selection(corpus=True).least)
-        parts = self._parse(words)
+        filters = filters or Filters()
+        conditions, values = filter_conditions(filters, self._catalogue.selection(corpus=True).least)
+        parts = self.parts(words)
         wanted = [part for part in parts if not part.unwanted]
         if not wanted:
-            return Results()
-        expression = "(" + " AND ".join(map(self._clause, wanted)) + ")"
-        expression += "".join(f" NOT {self._clause(part)}" for part in parts if part.unwanted)
-        db, values = self._catalogue.db, [expression, *values]
+            return Results(note=_nothing_wanted(words, parts))
+        db, values = self._catalogue.db, [expression(parts, self.languages), *values]
         by_site = f"SELECT host, count(*) {_MATCHES}{conditions} GROUP BY host ORDER BY 2 DESC, 1"
         sites = dict(db.execute(by_site, values))
-        total = sum(sites.values())
+        if not (total := sum(sites.values())):
+            return Results(note=impossible_dates(filters) or self._why_none(parts))
         best = f"SELECT key, date, {RANK} {_MATCHES}{conditions} ORDER BY 3, key LIMIT ? OFFSET ?"
         rows = db.execute(best, [*values, min(limit, total), min(offset, total)]).fetchall()
         hits = [
@@ -95,7 +91,16 @@ class Search:
             for key, date, rank in rows
             if (record := self._catalogue.record(key))
         ]
-        return Results(total, hits, sites)
+        past_the_end = f"the results end before this page: there {'is' if total == 1 else 'are'} {total:,}"
+        return Results(total, hits, sites, past_the_end if offset >= total else "")
+
+    def parts(self, words: str) -> list[Part]:
+        return parse(words, self.languages[0])
+
+    def marker(self, words: str, language: str) -> Callable[[str], list[Span]]:
+        """A function that finds what a query wants in a text, in order and without overlaps."""
+        wanted = [part for part in self.parts(words) if not part.unwanted]
+        return lambda text: merged(span for part in wanted for span in part.mentions(lowered(text), language))
 
     def pages_with(self, keyword: str) -> list[tuple[int, str | None]]:
         """The key and declared context of each page that has the keyword, the best first."""
@@ -103,8 +108,7 @@ class Search:
         return self._catalogue.db.execute(query, (self._keyword_clause(keyword),)).fetchall()
 
     def count(self, keyword: str) -> int:
-        query = f"SELECT count(*) {_MATCHES}"
-        return int(self._catalogue.db.execute(query, (self._keyword_clause(keyword),)).fetchone()[0])
+        return self._count(self._keyword_clause(keyword))
 
     def page_count(self) -> int:
         return int(self._catalogue.db.execute("SELECT count(*) FROM search_pages").fetchone()[0])
@@ -119,50 +123,49 @@ class Search:
         return [key for (key,) in self._catalogue.db.execute(query, (size,))]
 
     def keyword_mentions(self, keyword: str, text: str, language: str) -> list[Span]:
+        """Where a text has the keyword, in order and without overlaps."""
         text = lowered(text)
         if self._is_inflected(keyword):
-            return sorted(span for word in keyword.split() for span in mentions(word, text, language))
-        return exact_mentions(_forms(keyword), text)
+            return merged(span for part in _words(keyword) for span in part.mentions(text, language))
+        return exact_mentions(self._spelled(keyword), text)
 
     def _is_inflected(self, keyword: str) -> bool:
-        """Whether a keyword is matched by its stem.
-
-        English keywords go by their spelling, since a stem takes "organ" and "organism" for one word.
-        """
+        """Whether a keyword is matched by its stem, and not by its spelling."""
         return self.languages[0] != "en" or not re.search("[A-Za-z]", keyword)
 
     def _keyword_clause(self, keyword: str) -> str:
-        if self._is_inflected(keyword) or re.search("[+#]", keyword):
-            return self._clause(_Part(keyword, exact=False, unwanted=False))
-        return " OR ".join(map(_quoted, _forms(keyword)))
+        if self._is_inflected(keyword) and (words := _words(keyword)):
+            return all_of(word.expression(self.languages) for word in words)
+        return any_of(map(as_written_expression, self._spelled(keyword)))
 
-    def _parse(self, words: str) -> list[_Part]:
-        parts = [
-            _Part(phrase or word, bool(phrase) and not is_unspaced(phrase), bool(minus))
-            for minus, phrase, word in dict.fromkeys(_PART.findall(words))
-            if any(map(str.isalnum, phrase or word))
-        ]
-        if len(parts) > MAX_WORDS:
-            raise UsageError(f"a search takes at most {MAX_WORDS} words or phrases")
-        telling = [part for part in parts if part.exact or part.unwanted or not self._is_stop_word(part.text)]
-        return telling if any(not part.unwanted for part in telling) else parts
+    def _spelled(self, keyword: str) -> list[str]:
+        if keyword not in self._spellings:
+            is_word = keyword[-1:].isalpha() and not is_compound(keyword.replace("-", " "))
+            self._spellings[keyword] = (
+                spellings(keyword, self._count_spelling, self._texts_with) if is_word else [keyword]
+            )
+        return self._spellings[keyword]
 
-    def _is_stop_word(self, word: str) -> bool:
-        # Small numbers and single letters are no terms either, but "Apollo 11" and "vitamin D" need them.
-        if any(map(str.isdigit, word)) or (len(word) == 1 and word not in "aI"):
-            return False
-        return not terms_of(word, self.languages[0])
+    def _count(self, clause: str) -> int:
+        return int(self._catalogue.db.execute(f"SELECT count(*) {_MATCHES}", (clause,)).fetchone()[0])
 
-    def _clause(self, part: _Part) -> str:
-        """The FTS5 expression for a part.
+    def _count_spelling(self, spelling: str) -> int:
+        return self._count(as_written_expression(spelling))
 
-        The query's language is unknown, so a word is stemmed in each language that the pages have.
-        """
-        if part.exact or not terms_of(part.text, self.languages[0]):
-            return _quoted(part.text)
-        readings = dict.fromkeys(tuple(terms_of(part.text, language)) for language in self.languages)
-        clauses = [" AND ".join(_quoted(token_for(term)) for term in terms) for terms in readings if terms]
-        return "(" + " OR ".join(f"({clause})" for clause in clauses) + ")"
+    def _texts_with(self, spelling: str) -> list[str]:
+        query = f"SELECT key {_MATCHES} ORDER BY key LIMIT {_WITNESSES}"
+        keys = self._catalogue.db.execute(query, (as_written_expression(spelling),)).fetchall()
+        return [readable_text(record) for (key,) in keys if (record := self._catalogue.record(key))]
+
+    def _why_none(self, parts: Sequence[Part]) -> str:
+        wanted = [part for part in parts if not part.unwanted]
+        if missing := [part.text for part in wanted if not self._count(part.expression(self.languages))]:
+            return f"no page has {' or '.join(f'“{text}”' for text in missing)}"
+        if unfiltered := self._count(expression(parts, self.languages)):
+            return f"the filters leave out the {counted(unfiltered, 'page')} with these words"
+        if len(wanted) < len(parts) and self._count(expression(wanted, self.languages)):
+            return "every page with these words also has one that is to be left out"
+        return "no page has all of these words, though each is on some page"
 
 
 def day_of(seconds: float) -> str:
@@ -176,10 +179,10 @@ def readable_text(record: Record) -> str:
     return record.text or "\n".join(filter(None, lines))
 
 
-def _hit(record: Record, parts: Sequence[_Part], date: float, score: float) -> Hit:
+def _hit(record: Record, parts: Sequence[Part], date: float, score: float) -> Hit:
     text, language = readable_text(record), record.language or "en"
     low = lowered(text)
-    found = [exact_mentions([p.text], low) if p.exact else mentions(p.text, low, language) for p in parts]
+    found = [part.mentions(low, language) for part in parts]
     stored = record.outcome is not Outcome.CONTEXT_ONLY
     return Hit(
         record.url,
@@ -193,26 +196,29 @@ def _hit(record: Record, parts: Sequence[_Part], date: float, score: float) -> H
     )
 
 
-def _quoted(text: str) -> str:
-    """The text as an FTS5 string, in which nothing is syntax."""
-    return '"' + re.sub('["\0\ud800-\udfff]', " ", text) + '"'
+def _words(keyword: str) -> list[Part]:
+    return [Part.of_word(word) for word in keyword.split() if any(map(str.isalnum, word))]
 
 
-def _forms(keyword: str) -> list[str]:
-    """An English keyword in the singular and the plural."""
-    word = keyword.lower().strip()
-    if word.endswith("ies"):
-        return [word, word[:-3] + "y", word[:-1]]
-    if word.endswith(("sses", "xes", "ches", "shes")):
-        return [word, word[:-2]]
-    if word.endswith(("ss", "us", "is", "x", "z", "ch", "sh")):
-        return [word, word + "es"]
-    if word.endswith("s"):
-        return [word, word[:-1]] if len(word) > 4 else [word]
-    return [word, word[:-1] + "ies" if re.search("[^aeiou]y$", word) else word + "s"]
+def _nothing_wanted(words: str, parts: Sequence[Part]) -> str:
+    if parts:
+        return f"-{parts[0].text} only leaves pages out: add a word that they must have, or put it in quotes"
+    return "a search needs a letter or a digit" if words.strip() else ""
 
 
-def _conditions(filters: Filters, threshold: float) -> tuple[str, list[object]]:
+def impossible_dates(filters: Filters) -> str:
+    """Why no page can pass the filters' dates; empty if some could."""
+    since, until = filters.since.strip(), filters.until.strip()
+    if since and until and _moment(since, "since") >= _end_of(until):
+        return f"no date is both since {since} and until {until}: swap the two"
+    return ""
+
+
+def _end_of(until: str) -> float:
+    return _moment(until, "until") + (86_400 if len(until.strip()) <= 10 else 1)
+
+
+def filter_conditions(filters: Filters, threshold: float) -> tuple[str, list[object]]:
     sql = ""
     values: list[object] = []
     if filters.site.strip():
@@ -224,7 +230,7 @@ def _conditions(filters: Filters, threshold: float) -> tuple[str, list[object]]:
         values.append(_moment(filters.since, "since"))
     if filters.until.strip():
         sql += " AND date < ?"
-        values.append(_moment(filters.until, "until") + (86_400 if len(filters.until.strip()) <= 10 else 1))
+        values.append(_end_of(filters.until))
     if filters.keys is not None:
         sql += " AND key IN (SELECT value FROM json_each(?))"
         values.append(json.dumps(list(filters.keys)))
@@ -238,7 +244,7 @@ def _host(site: str) -> str:
     from scenthound.web.urls import locate
 
     try:
-        return locate(site.strip() if "://" in site else f"http://{site.strip()}").host
+        return locate(site.strip() if "://" in site else f"http://{site.strip().lstrip('*.')}").host
     except ValueError:
         raise UsageError(f"the site {site!r} is not a host name") from None
 

@@ -1,27 +1,27 @@
 """The full-text index: FTS5 tables in the catalogue, which follow its changes.
 
 Each column holds the words as they stand, for phrases and keywords, and then their terms, for ranking.
-The terms are the crawl's own, so search knows every language that the crawl does.
+The terms are the crawl's own, so search knows every language that the crawl does. An index of another
+version is built anew.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import islice
 
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Kind, Metadata, Record
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.search_words import column, language_token
 from scenthound.text.terms import count_terms
 
 #: Copies would only repeat their originals among the results.
 INDEXED = (PAGES | {Outcome.CONTEXT_ONLY}) - {Outcome.COPY, Outcome.SOFT_404}
 #: BM25 levels off within a few mentions, so a title must count for many to make a difference.
-RANK = "bm25(search_words, 30.0, 5.0, 1.0)"
+RANK = "bm25(search_words, 30.0, 5.0, 1.0, 0.0)"
 
-_VERSION = 1
+_VERSION = 2
 #: Pages in one transaction. Other processes get their turn in between.
 _BATCH = 250
-#: FTS5 takes private-use characters for letters. One sets terms apart from words; two stand in for + and #.
-_TERM, _PLUS, _SHARP = "\ue000", "\ue001", "\ue002"
 
 _TABLES = """
 DROP TABLE IF EXISTS search_pages;
@@ -33,14 +33,11 @@ CREATE TABLE search_pages (
 CREATE INDEX search_pages_by_context ON search_pages (context) WHERE context NOT NULL;
 CREATE TABLE search_languages (language TEXT PRIMARY KEY, pages INTEGER);
 CREATE VIRTUAL TABLE search_words USING fts5 (
-    title, about, body, content = '', tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+    title, about, body, language,
+    content = '', tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 );
 INSERT INTO search_words (search_words, rank) VALUES ('hashsize', 33554432)
 """
-
-
-def token_for(term: str) -> str:
-    return _TERM + term.replace("+", _PLUS).replace("#", _SHARP)
 
 
 def context_key(context: str) -> str:
@@ -116,17 +113,14 @@ def _replace(catalogue: Catalogue, record: Record) -> None:
     page = db.execute("INSERT INTO search_pages VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
     about = "\n".join([metadata.context, metadata.description, *metadata.keywords])
     columns = (
-        _column(record.title, count_terms(record.title, language)),
-        _column(about, count_terms(about, language)),
-        _column(record.text or "\n".join(metadata.headings), record.terms),
+        column(record.title, count_terms(record.title, language)),
+        column(about, count_terms(about, language)),
+        column(record.text or "\n".join(metadata.headings), record.terms),
+        language_token(language),
     )
-    db.execute("INSERT INTO search_words (rowid, title, about, body) VALUES (?, ?, ?, ?)", (page, *columns))
+    names = "rowid, title, about, body, language"
+    db.execute(f"INSERT INTO search_words ({names}) VALUES (?, ?, ?, ?, ?)", (page, *columns))
     db.execute(
         "INSERT INTO search_languages VALUES (?, 1) ON CONFLICT (language) DO UPDATE SET pages = pages + 1",
         (language,),
     )
-
-
-def _column(text: str, terms: Mapping[str, int]) -> str:
-    tokens = "".join([f" {_TERM}{term}" * count for term, count in terms.items()])
-    return text + tokens.replace("+", _PLUS).replace("#", _SHARP)

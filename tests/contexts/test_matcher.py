@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from scenthound.contexts.matcher import OTHER_USES
-from scenthound.contexts.meanings import latent_vectors
+from scenthound.contexts.meanings import Use, group_by_meaning, latent_vectors
 from scenthound.contexts.topic import describe, start_urls
 from scenthound.errors import UsageError
 from scenthound.store.folder import Folder
@@ -83,6 +83,64 @@ def test_a_keyword_is_its_spelling_and_not_its_stem(tmp_path):
         assert matcher.count("organ") == 2
         assert sum(len(context.keys) for context in matcher.contexts("organ").contexts) == 2
         assert matcher.contexts("zebra").contexts == []
+
+
+@pytest.mark.parametrize(
+    ("keyword", "found"),
+    [
+        ("https", {"https"}),
+        ("http", {"http"}),
+        ("caches", {"cache", "caches"}),
+        ("cache", {"cache", "caches"}),
+        ("Windows", {"Windows"}),
+        ("windows", {"Windows"}),
+        ("Vikings", {"Viking", "Vikings"}),
+        ("news", {"news"}),
+        ("buses", {"bus", "buses"}),
+        ("cases", {"case"}),
+        ("cpus", {"CPU"}),
+        ("os.path", {"os.path"}),
+    ],
+)
+def test_a_keyword_has_its_own_singular_and_plural(tmp_path, keyword, found):
+    words = "http https cache caches window Windows Viking Vikings new news bus buses case CAS CPU os.path"
+    pages = {f"/{word}": html("T", f"On the {word} here.") for word in [*words.split(), "os-path"]}
+    with matcher_of(store(tmp_path, pages)) as matcher:
+        keys = [key for key, _ in matcher.search.pages_with(keyword)]
+        links = matcher.links(keyword, keys)
+        assert {link.snippet[slice(*link.marks[0])] for link in links} == found
+        assert matcher.count(keyword) == len(found)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "markup", "name"),
+    [
+        # No space is near the place at which the words around the keyword are cut off.
+        ("proxy", html("T", f"{'x1.' * 10}{'selectorbase.' * 9}(proxy)"), "selectorbase"),
+        ("proxy", '<html lang="it">' + html("T", "Il proxy che non è della rete: the the for for"), "rete"),
+        ("内核", html("T", "内核的虚拟化，虚拟化了内核。虚拟化是内核"), "虚拟化"),
+    ],
+)
+def test_names_are_whole_and_telling_words(tmp_path, keyword, markup, name):
+    with matcher_of(store(tmp_path, {f"/{number}": markup for number in range(3)})) as matcher:
+        assert [context.name for context in matcher.contexts(keyword).contexts] == [name]
+
+
+def test_other_uses_is_not_the_largest_where_the_rest_can_be_grouped():
+    def use(number):  # pages of one meaning share 5 of their 100 words, and the others 3
+        words = [f"all{n}" for n in range(3)] + [f"{number % 3}own{n}" for n in range(2)]
+        counts = dict.fromkeys(words + [f"{number}rare{n}" for n in range(95)], 1)
+        return Use(counts, counts)
+
+    meanings = group_by_meaning(list(map(use, range(60))), lambda term: 1.0)
+    assert [meaning.members for meaning in meanings] == [list(range(first, 60, 3)) for first in range(3)]
+
+
+def test_a_context_is_of_the_word_in_the_query_that_has_it(tmp_path):
+    with matcher_of(store(tmp_path, spider_pages())) as matcher:
+        game = matcher.context("spider", MEANINGS["game"]).name
+        assert matcher.keyword_of("spider -silk", game) == "spider"
+        assert matcher.keyword_of("zebra spider", game) == "spider"
 
 
 def test_keywords_in_an_inflected_language(tmp_path):

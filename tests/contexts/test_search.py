@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scenthound.errors import UsageError
 from scenthound.outcomes import Outcome
 from scenthound.store.search import Filters
+from scenthound.store.snippets import pieces
 from tests.contexts.pages import MEANINGS, matcher_of, record, spider_pages, store
 from tests.support.commands import scenthound
 from tests.support.servers import html
@@ -84,15 +85,112 @@ def test_what_a_query_finds_and_marks(search, words, found, marks):
     assert marked(results.hits[0]) == marks
 
 
+TECHNICAL = {
+    "/codecs": "Text in UTF\u201116 goes over HTTP/2. Call event.is_set() or os.path.join() on the socket.",
+    "/prose": "UTF-8 has 16 bytes, as HTTP 2 said. The flag is set. The OS path of a socket. C or .NET.",
+    "/tools": "In C/C++ or C#, pass --force and -O2 to obj.__init__. See 1,000 ways.",
+    "/plain": "To force the init of a net, use O2. Of 1 way in 000.",
+    "/tokyo": "東京都の人口は多い。文字はutf-32で書く。",
+    "/kyoto": "東京と京都の人口。東京、都は別。",
+}
+
+
+@pytest.fixture(scope="module")
+def technical(tmp_path_factory):
+    pages = {path: html("T", text) for path, text in TECHNICAL.items()}
+    with matcher_of(store(tmp_path_factory.mktemp("technical"), pages)) as matcher:
+        yield matcher.search
+
+
+@pytest.mark.parametrize(
+    ("words", "page", "mark"),
+    [
+        ("utf-16", "codecs", "UTF\u201116"),
+        ("(HTTP/2),", "codecs", "HTTP/2"),
+        ("is_set", "codecs", "is_set"),
+        ("os.path", "codecs", "os.path"),
+        ("os.path.join", "codecs", "os.path.join"),
+        ('"os.path"', "codecs", "os.path"),
+        ("socket -utf-16", "prose", "socket"),
+        (".net", "prose", ".NET"),
+        ('"C++"', "tools", "C++"),
+        ("c#", "tools", "C#"),
+        ("--force", "tools", "--force"),
+        ('"-O2"', "tools", "-O2"),
+        ("__init__", "tools", "__init__"),
+        ("1,000", "tools", "1,000"),
+        ('"東京都"', "tokyo", "東京都"),
+        ("東京都", "tokyo", "東京都"),
+        ("utf-32", "tokyo", "utf-32"),
+        ('人口 -"東京都"', "kyoto", "人口"),
+    ],
+)
+def test_no_part_of_a_word_is_dropped(technical, words, page, mark):
+    results = technical.find(words)
+    assert names(results) == [page]
+    assert marked(results.hits[0]) == [mark]
+
+
+def test_each_page_is_searched_in_its_own_language(tmp_path):
+    codes = "de fr es it pt nl fi hu ro tr pl cs id ca et lt eu"
+    texts = dict.fromkeys(codes.split(), "Lorem ipsum")
+    texts |= {"en": "The plan.", "no": "Mange bøkene om en planet."}
+    pages = {f"/{code}": f'<html lang="{code}">{html("T", text)}' for code, text in texts.items()}
+    with matcher_of(store(tmp_path, pages | {"/more": pages["/en"]})) as matcher:
+        assert len(matcher.search.languages) == 19
+        assert marked(matcher.search.find("bøker").hits[0]) == ["bøkene"]
+        # Its Norwegian stem is the English "plan".
+        assert names(matcher.search.find("planet")) == ["no"]
+
+
+def test_marks_never_overlap(technical):
+    text = "虚拟化技术 and 虚拟机"
+    for marks in (
+        technical.keyword_mentions("虚拟化管理", text, "zh"),
+        technical.marker("虚拟 拟化 虚拟化 -技术", "zh")(text),
+        [(1, 3), (0, 2), (10, 12)],
+    ):
+        assert list(pieces(text, marks))[1:4] == [("虚拟化", True), ("技术 and ", False), ("虚拟", True)]
+
+
+@pytest.mark.parametrize(
+    ("words", "filters", "offset", "reason"),
+    [
+        ("-wasp", Filters(), 0, "-wasp only leaves pages out"),
+        ("***", Filters(), 0, "needs a letter"),
+        ("honey zebra", Filters(), 0, "no page has “zebra”"),
+        ("honey apollo", Filters(), 0, "each is on some page"),
+        ("bees -honey", Filters(), 0, "also has one that is to be left out"),
+        ("honey", Filters(site="b.test"), 0, "the filters leave out the 3 pages"),
+        ("honey", Filters(since="1970-01-03", until="1970-01-02"), 0, "swap the two"),
+        ("honey", Filters(), 160, "there are 3"),
+    ],
+)
+def test_no_hits_come_with_their_reason(search, words, filters, offset, reason):
+    results = search.find(words, filters, offset=offset)
+    assert not results.hits
+    assert reason in results.note
+
+
+def test_an_index_of_an_earlier_release_is_built_anew(tmp_path):
+    with matcher_of(store(tmp_path, {"/": html("T", "utf-16")})) as matcher:
+        matcher.catalogue.db.executescript(
+            "DROP TABLE search_words; CREATE VIRTUAL TABLE search_words USING fts5 (title, about, body);"
+            "UPDATE facts SET value = 1 WHERE name = 'search version'"
+        )
+    with matcher_of(tmp_path) as matcher:
+        assert matcher.search.find("utf-16").total == 1
+
+
 @pytest.mark.parametrize("words", ["", "***", "-honey", '"days wild"', "honey zebra", "title:honey*zebra"])
 def test_queries_that_find_nothing(search, words):
     assert search.find(words).total == 0
 
 
 @given(
-    st.lists(st.sampled_from([*'"*():^-+{}\\\0\ud800 ', " AND ", " NOT ", "NEAR", "honey", "熊", "İ"])).map(
-        "".join
-    )
+    st.lists(
+        st.sampled_from([*'"*():^-+{}_.#\\\0\ud800 ', " AND ", " NOT ", "NEAR", "honey", "熊", "İ"])
+    ).map("".join)
 )
 def test_no_query_is_taken_for_syntax(search, words):
     results = search.find(words[:60])
