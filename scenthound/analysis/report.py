@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from scenthound import __version__
 from scenthound.amounts import counted
 from scenthound.analysis import plots, wording
+from scenthound.analysis.changes import run_changes
 from scenthound.analysis.overview import Overview, moment
 from scenthound.analysis.results import Analysis
 from scenthound.analysis.summary import Summary, summarise
@@ -62,6 +63,7 @@ def build_report(catalogue: Catalogue, analysis: Analysis, overview: Overview) -
         runs=catalogue.runs(),
         summary=summary,
         overview=overview,
+        changes=run_changes(catalogue, overview),
         queued=overview.progress.queued if overview.progress else 0,
         blocked=overview.blocked,
         sites=sites[:TOP_SITES],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -60,6 +60,7 @@ def chosen_pages(
     since: str | None,
     languages: Languages,
     keep_template: bool = False,
+    keys: Container[int] | None = None,
 ) -> Iterator[tuple[bool, Record]]:
     """Each page to upsert (True) or delete (False). Without `since`, all are upserts."""
     from scenthound.store import export
@@ -67,7 +68,7 @@ def chosen_pages(
 
     shown = _as_shown(catalogue, keep_template)
     if since is None:
-        pages = export.everything(catalogue, corpus, min_relevance)
+        pages = export.everything(catalogue, corpus, min_relevance, keys)
         return ((True, shown(page)) for page in pages if page in languages)
     point = export.find_point(catalogue, since)
     retemplated = () if keep_template else Templates(catalogue, point.time).outdated(Templates(catalogue))
@@ -85,6 +86,7 @@ def chosen_chunks(
     since: str | None,
     languages: Languages,
     cutting: Cutting,
+    keys: Container[int] | None = None,
 ) -> Iterator[Row]:
     """The rows of the chunks, or with `since` their upserts and deletes."""
     from scenthound.store.chunks import Chunker
@@ -92,7 +94,9 @@ def chosen_chunks(
 
     chunker = Chunker(catalogue, cutting)
     if since is None:
-        return chunker.rows(page for page in catalogue.pages(corpus, min_relevance) if page in languages)
+        return chunker.rows(
+            page for page in catalogue.pages(corpus, min_relevance, keys) if page in languages
+        )
     selection = catalogue.selection(corpus, min_relevance)
     return chunker.differences(find_point(catalogue, since), selection, languages.__contains__)
 
@@ -117,6 +121,7 @@ class Export:
     link_urls: bool
     keep_template: bool
     chunk_size: int | None = None
+    keys: Container[int] | None = None  # only these pages; not for differences
 
     def write(self, folders: Sequence[Path]) -> int:
         """Return how many pages or differences it wrote."""
@@ -157,7 +162,7 @@ class Export:
         size = CHUNK_SIZE if self.chunk_size is None else self.chunk_size
         cutting = Cutting(size, self.link_urls, self.keep_template)
         rows = chosen_chunks(
-            catalogue, self.corpus, self.min_relevance, self.changed_since, self.languages, cutting
+            catalogue, self.corpus, self.min_relevance, self.changed_since, self.languages, cutting, self.keys
         )
         with _opened(output) as file:
             return formats.write_jsonl(rows, file)
@@ -167,7 +172,13 @@ class Export:
 
         columns = [name for name in export.COLUMNS if form != "csv" or name != "fields"]
         pages = chosen_pages(
-            catalogue, self.corpus, self.min_relevance, self.changed_since, self.languages, self.keep_template
+            catalogue,
+            self.corpus,
+            self.min_relevance,
+            self.changed_since,
+            self.languages,
+            self.keep_template,
+            self.keys,
         )
         if self.changed_since is not None:
             columns.insert(0, "op")
@@ -200,7 +211,9 @@ class Export:
 
         count = 0
         pages: Iterable[Record] = (
-            page for page in catalogue.pages(self.corpus, self.min_relevance) if page in self.languages
+            page
+            for page in catalogue.pages(self.corpus, self.min_relevance, self.keys)
+            if page in self.languages
         )
         if form == "markdown":
             pages = map(_as_shown(catalogue, self.keep_template), pages)

@@ -8,7 +8,13 @@ from scenthound.errors import UsageError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folders", metavar="DIR", nargs="+", type=Path, help="the crawl's folder, or folders")
+    parser.add_argument(
+        "folders",
+        metavar="DIR",
+        nargs="+",
+        type=Path,
+        help="the crawl's folder or folders; an empty one to start a crawl in",
+    )
     parser.add_argument(
         "--port", metavar="N", type=int, default=8080, help="0 takes a free one (default: 8080)"
     )
@@ -49,7 +55,7 @@ def run(arguments: Namespace) -> int:
     from scenthound.store.folder import Folder
     from scenthound.ui.server import Interface, serve
 
-    if not arguments.wait:
+    if not (arguments.wait or _is_empty(arguments.folders)):
         for path in arguments.folders:
             Folder(path).manifest()
     if arguments.taxonomy:
@@ -64,3 +70,15 @@ def run(arguments: Namespace) -> int:
     interface = Interface(arguments.folders, access, arguments.taxonomy)
     asyncio.run(serve(interface, arguments.host, arguments.port, announce))
     return 0
+
+
+def _is_empty(folders: list[Path]) -> bool:
+    """Whether it is one folder with nothing but what the interface leaves there before a crawl."""
+    from scenthound.contexts.taxonomy import FILE_NAME
+
+    if len(folders) > 1 or not folders[0].is_dir():
+        return False
+    names = [path.name for path in folders[0].iterdir()]
+    return all(
+        name.startswith((".", "frontier.sqlite")) or name in (FILE_NAME, "crawl.log") for name in names
+    )

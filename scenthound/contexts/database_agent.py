@@ -49,6 +49,7 @@ class DatabaseAgent:
         self.folder = Folder(paths[0])
         self.taxonomy_path = taxonomy_path or self.folder.path / taxonomy.FILE_NAME
         self.crawls: dict[str, Subcrawl] = {}  # by the name of their folder
+        self.own_crawl: Subcrawl | None = None  # the last command that was run on the folder itself
         self._paths = paths
         self._catalogue: Catalogue | None = None
         self._requests: dict[int, _Request] = {}
@@ -112,11 +113,17 @@ class DatabaseAgent:
                 self.crawls[folder.path.name] = Subcrawl(folder, arguments, "crawl.log")
         return folder.path.name
 
+    def run_crawl(self, arguments: Sequence[str]) -> None:
+        """Start or continue the crawl in the folder, unless the last such command is still running."""
+        with self._lock:
+            if not (self._closing or (self.own_crawl and self.own_crawl.running)):
+                self.own_crawl = Subcrawl(self.folder, arguments, "crawl.log")
+
     def stop(self) -> None:
         """End `catch_up` early, and stop the crawls that were started from here."""
         with self._lock:
             self._closing = True
-            subcrawls.stop_all([*self.crawls.values(), *filter(None, [self._fetcher])])
+            subcrawls.stop_all([*self.crawls.values(), *filter(None, [self.own_crawl, self._fetcher])])
 
     def close(self) -> None:
         if self._catalogue is not None:

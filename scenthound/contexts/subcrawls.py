@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class Subcrawl:
 
     def __init__(self, folder: Folder, arguments: Sequence[str], log_name: str) -> None:
         folder.path.mkdir(parents=True, exist_ok=True)
+        self.started_at = time.time()
         self._log = folder.path / log_name
         command = [sys.executable, "-P", "-m", "scenthound", "crawl", f"--out={folder.path}", *arguments]
         with open(self._log, "wb") as log:

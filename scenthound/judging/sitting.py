@@ -94,7 +94,8 @@ class Sitting:
         self._model, self._occasion = model, occasion or Occasion()
         with ExitStack() as stack:
             self._catalogue = catalogue = stack.enter_context(Catalogue([one.path for one in folders]))
-            _check_topic(catalogue)
+            if obstacle := why_unteachable(catalogue.folders[0]):
+                raise UsageError(obstacle)
             self._folders, self._threshold = catalogue.folders, catalogue.selection(corpus=True).least
             self._corpus_before = self._corpus()
             self.description = description_of(catalogue)
@@ -151,6 +152,11 @@ class Sitting:
         """Do not ask about this page again in this sitting."""
         self._history.append(key := self.book.key_of(url))
         self._skipped.add(key)
+
+    @property
+    def steps(self) -> int:
+        """How many answers and skips can be taken back."""
+        return len(self._history)
 
     def undo(self) -> tuple[str, Movement] | None:
         """Take back this sitting's last answer or skip, and return its URL. None if there is none."""
@@ -273,11 +279,11 @@ class Sitting:
         return Movement(moved(now - was), moved(was - now), len((self._corpus() - before.keys()) | now))
 
 
-def _check_topic(catalogue: Catalogue) -> None:
-    path, manifest = catalogue.folders[0].path, catalogue.manifest
+def why_unteachable(folder: Folder) -> str:
+    """Empty if the crawl can be taught."""
+    path, manifest = folder.path, folder.manifest()
     if manifest.options.contexts_only:
-        raise UsageError(f"{path} holds tables of contexts and no pages, so there is nothing to teach")
+        return f"{path} holds tables of contexts and no pages, so there is nothing to teach"
     if not (manifest.options.has_topic or "min_relevance" in manifest.settings):
-        raise UsageError(
-            f"{path} has no topic, so every page is in its corpus: `scenthound judge --topic` gives it one"
-        )
+        return f"{path} has no topic, so every page is in its corpus: `scenthound judge --topic` gives it one"
+    return ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -126,13 +126,16 @@ class Catalogue:
             min_relevance = options.min_relevance if corpus and wanted else 0.0
         return Selection(corpus, min_relevance)
 
-    def pages(self, corpus: bool = False, min_relevance: float | None = None) -> Iterator[Record]:
+    def pages(
+        self, corpus: bool = False, min_relevance: float | None = None, keys: Container[int] | None = None
+    ) -> Iterator[Record]:
         """The latest version of each page, in fetch order. One that is gone has the outcome GONE."""
         selection = self.selection(corpus, min_relevance)
         rows = self.db.execute(
-            f"SELECT version, altered, heir, urls.relevance, {OUTCOME} FROM urls "
+            f"SELECT version, altered, heir, urls.relevance, {OUTCOME}, urls.key FROM urls "
             "JOIN visits ON id = version ORDER BY visits.run_began, fetched_at, id"
         ).fetchall()
+        rows = rows if keys is None else [row for row in rows if row[5] in keys]
         return (self._version(*row[:4]) for row in rows if selection.holds(row[4], row[3]))
 
     def page(self, key: int) -> Record | None:

@@ -11,7 +11,7 @@ import xxhash
 from scenthound.store.folder import Folder
 
 #: A catalogue of another version is rebuilt, so the tables are no part of the folder's format.
-VERSION = 10
+VERSION = 11
 _WAIT_SECONDS = 600
 
 _TABLES = """
@@ -24,7 +24,7 @@ CREATE TABLE visits (
     key INTEGER, kind TEXT, size INTEGER, modified_at REAL, segment INTEGER, offset INTEGER, length INTEGER,
     is_seed INTEGER, refers_to INTEGER, -- the key of a copy's original, or of a redirect's target
     provisional INTEGER, depth INTEGER, -- NULL if no link led here
-    precedence INTEGER, on_demand INTEGER,
+    precedence INTEGER, on_demand INTEGER, language TEXT,
     event TEXT -- NULL for a repeat
 );
 CREATE INDEX visits_by_key ON visits (key, run_began);

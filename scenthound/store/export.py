@@ -1,6 +1,6 @@
 """Pages as rows: all of them, or the differences since a run or a date."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, NamedTuple
 
@@ -89,13 +89,15 @@ def deletion_of(key: int, url: str, run: str) -> Row:
     return {"op": "delete", "id": page_id(key), "url": url, "content_hash": "", "run": run}
 
 
-def everything(catalogue: Catalogue, corpus: bool, min_relevance: float | None) -> Iterator[Record]:
+def everything(
+    catalogue: Catalogue, corpus: bool, min_relevance: float | None, keys: Container[int] | None = None
+) -> Iterator[Record]:
     """The pages, and then the URLs of which only a table of contexts is stored."""
-    yield from catalogue.pages(corpus, min_relevance)
+    yield from catalogue.pages(corpus, min_relevance, keys)
     selection = catalogue.selection(corpus, min_relevance)
-    query = "SELECT current, outcome, relevance FROM urls WHERE outcome = ? ORDER BY current"
-    for visit, outcome, relevance in catalogue.db.execute(query, (Outcome.CONTEXT_ONLY,)).fetchall():
-        if selection.holds(outcome, relevance):
+    query = "SELECT current, outcome, relevance, key FROM urls WHERE outcome = ? ORDER BY current"
+    for visit, outcome, relevance, key in catalogue.db.execute(query, (Outcome.CONTEXT_ONLY,)).fetchall():
+        if selection.holds(outcome, relevance) and (keys is None or key in keys):
             yield catalogue.visit(visit)
 
 

@@ -51,6 +51,7 @@ class _Head(msgspec.Struct, gc=False):
     precedence: int = 0
     revised_at: float | None = None
     on_demand: bool = False
+    language: str = ""
 
 
 _heads = msgspec.msgpack.Decoder(_Head)
@@ -145,6 +146,7 @@ def _add_visit(db: sqlite3.Connection, head: _Head, frame: frames.Frame, segment
         head.depth if head.source else None,
         head.precedence,
         head.on_demand,
+        head.language,
     )
     # Ids start from the clock, so that one from before a rebuild never names another visit after it.
     visit_id = (db.execute("SELECT max(id) FROM visits").fetchone()[0] or time.time_ns() // 1000) + 1

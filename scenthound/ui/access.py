@@ -39,7 +39,8 @@ class Access:
         self._loopback = is_loopback(address)
         self._token = token.strip()
         # A name of its own means that a proxy passes other machines' requests on to loopback.
-        if not self._token and not (self._loopback and all(map(is_loopback, self._names))):
+        self.is_remote = not (self._loopback and all(map(is_loopback, self._names)))
+        if not self._token and self.is_remote:
             cause = "--allow-host" if self._loopback else f"listening on {address or 'every address'}"
             raise UsageError(f"{cause} lets other machines in: set a token in {TOKEN_VARIABLE}")
         if self._token and len(self._token) < SHORTEST_TOKEN:

@@ -1,32 +1,42 @@
 """A document's page, and the request to fetch one that is not stored."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
+
+from msgspec.structs import asdict
 
 from scenthound.contexts.database_agent import DatabaseAgent, Delivery
 from scenthound.contexts.matcher import Matcher
 from scenthound.contexts.toc import toc_of
-from scenthound.errors import ScenthoundError, UsageError
+from scenthound.errors import ScenthoundError
+from scenthound.judging.reasons import evidence_name
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Record
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.history import Event
+from scenthound.store.judged import grounds
+from scenthound.store.page_lists import stored_among
 from scenthound.store.search import day_of
-from scenthound.store.snippets import pieces
+from scenthound.store.snippets import Span
+from scenthound.store.versions import Step, steps_of
 from scenthound.store.visits import last_indexed
+from scenthound.ui.entries import standing_of, title_of
+from scenthound.ui.typesetting import LONGEST_SHOWN, Source
 from scenthound.ui.visit import Page, Visit
 from scenthound.web.urls import Address, locate_page
 
 _MAX_HOPS = 25
-#: A browser takes seconds to lay out more than this. The JSON twin has it all.
-_LONGEST_SHOWN = 500_000
+_NEWS = (Event.NEW, Event.CHANGED, Event.GONE)
 
 
 async def document(visit: Visit) -> Page:
-    address = _address(visit)
+    address, answers = visit.address(), visit.answers
 
     def view(matcher: Matcher) -> Page:
-        record, (waiting, obstacle) = _look_up(visit.crawl.agent, matcher.catalogue, address)
+        catalogue = matcher.catalogue
+        record, (waiting, obstacle) = _look_up(visit.crawl.agent, catalogue, address)
         data: dict[str, Any] = {
             "url": address.url,
             "title": "",
@@ -34,29 +44,31 @@ async def document(visit: Visit) -> Page:
             "toc": None,
             "outcome": None,
         }
+        extras: dict[str, Any] = {"document": data, "body": None, "is_final": True}
+        # A page that has moved away is shown where it went, unless a run's list asks for its last text.
+        key = address.key if record is None or visit.text("run") else record.key
+        if page := catalogue.page(key):
+            record = catalogue.record(key) or page
         if record is not None:
             data |= _describe(record, matcher)
+            extras["heading"] = title_of(page or record)
+        if page is not None:
+            steps = steps_of(catalogue, key)
+            shown = _version(catalogue, page, steps, visit.text("run"))
+            data |= _describe_page(catalogue, page, shown, steps, answers)
+            extras |= _body(visit, matcher, shown) | {"heading": title_of(shown)}
         data |= {"waiting": waiting and not data["stored"], "obstacle": obstacle}
-        blocks = _blocks(record, visit.text("keyword"), matcher) if record else []
-        cut = len(data.get("text", "")) > _LONGEST_SHOWN
-        return Page("document.html", data, {"document": data, "blocks": blocks, "cut": cut})
+        return Page("document.html", data, extras)
 
     return await visit.crawl.read(view)
 
 
 async def fetch(visit: Visit) -> str:
-    address = _address(visit)
+    address = visit.address()
     record = await visit.crawl.read(lambda matcher: matcher.catalogue.record(address.key))
     if record is None or record.outcome not in PAGES:
         await asyncio.to_thread(visit.crawl.agent.request_document, address, record)
     return visit.url("document", **{name: visit.text(name) for name in ("url", "keyword", "context")})
-
-
-def _address(visit: Visit) -> Address:
-    try:
-        return locate_page(visit.text("url"))
-    except ValueError as error:
-        raise UsageError(f"{visit.text('url')[:200]!r} is no document's URL: {error}") from None
 
 
 def _look_up(agent: DatabaseAgent, catalogue: Catalogue, address: Address) -> tuple[Record | None, Delivery]:
@@ -109,12 +121,46 @@ def _describe(record: Record, matcher: Matcher) -> dict[str, Any]:
     }
 
 
-def _blocks(record: Record, keyword: str, matcher: Matcher) -> list[tuple[bool, list[tuple[str, bool]]]]:
-    """Each line of the text: whether it is a heading, and its pieces with the keyword marked."""
-    headings = set(record.metadata.headings if record.metadata else ())
-    lines = record.text[:_LONGEST_SHOWN].split("\n")
-    blocks = []
-    for line in lines[lines[0] == record.title :]:
-        marks = matcher.search.keyword_mentions(keyword, line, record.language or "en") if keyword else []
-        blocks.append((line in headings, list(pieces(line, marks))))
-    return blocks
+def _version(catalogue: Catalogue, page: Record, steps: list[Step], run: str) -> Record:
+    """The version that stood at the end of a run, or without one the latest."""
+    step = next((step for step in steps if step.run == run and step.version), None)
+    return catalogue.visit(step.version) if step and step.version != steps[-1].version else page
+
+
+def _describe_page(
+    catalogue: Catalogue, page: Record, shown: Record, steps: list[Step], answers: Mapping[int, bool]
+) -> dict[str, Any]:
+    judged = grounds(catalogue, page.key)
+    evidence = sorted(judged.evidence.items() if judged else (), key=lambda item: -item[1])
+    return asdict(standing_of(catalogue, page, answers)) | {
+        "title": shown.title,
+        "text": shown.text,
+        "language": shown.language,
+        "fetched": day_of(shown.fetched_at),
+        "relevance": page.relevance,
+        "evidence": {evidence_name(kind): odds for kind, odds in evidence},
+        "gone_in": page.run if page.outcome is Outcome.GONE else None,
+        "is_latest": shown is page,
+        "history": [{"run": step.run, "event": step.event} for step in steps if step.event in _NEWS],
+    }
+
+
+def _body(visit: Visit, matcher: Matcher, page: Record) -> dict[str, Any]:
+    words, keyword, language = visit.text("q"), visit.text("keyword"), page.language or "en"
+    search = matcher.search
+    of_query = search.marker(words, language)
+
+    def marks_in(text: str) -> list[Span]:
+        if words:
+            return of_query(text)
+        return search.keyword_mentions(keyword, text, language) if keyword else []
+
+    try:
+        response = matcher.catalogue.body(page)
+    except (ScenthoundError, OSError):  # the text outlives its WARC file
+        response = None
+    stored = stored_among(matcher.catalogue, [link.key for link in page.links])
+    source = Source(page, response, stored, lambda url: visit.url("document", url=url), marks_in)
+    identity = (page.key, page.fetched_at, words, keyword, len(stored))
+    body, is_final = visit.crawl.typesetter.body(source, identity)
+    return {"body": body, "is_final": is_final, "cut": len(page.text) > LONGEST_SHOWN}

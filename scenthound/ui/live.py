@@ -35,7 +35,7 @@ async def live(visit: Visit) -> Page:
 
 def pause(visit: Visit) -> str:
     visit.crawl.agent.set_state(State.PAUSED)
-    return visit.url("live")
+    return visit.onward("live")
 
 
 def resume(visit: Visit) -> str:

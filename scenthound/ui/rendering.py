@@ -2,20 +2,29 @@
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import jinja2
 import msgspec
 from aiohttp import web
 
 from scenthound.amounts import byte_size, counted
+from scenthound.analysis.overview import moment
 from scenthound.store.snippets import pieces
+from scenthound.ui.download import OFFERED
 from scenthound.ui.visit import PAGE_SIZE, Page, Visit
+from scenthound.web.urls import locate_page
 
 
 def sentence(message: str) -> str:
     """An error's message, written to follow "scenthound:", as a sentence. A path or option keeps its case."""
     first = message.partition(" ")[0]
     return (message[:1].upper() + message[1:] if first.isalpha() else message).rstrip(".") + "."
+
+
+def short_url(url: str) -> str:
+    """A URL as people read it: without its scheme, and with its path's letters."""
+    return unquote(url.partition("://")[2]).removesuffix("/")
 
 
 _templates = jinja2.Environment(
@@ -27,8 +36,13 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.filters |= {"counted": counted, "byte_size": byte_size, "grouped": "{:,}".format, "pieces": pieces}
-_templates.filters["sentence"] = sentence
-_templates.globals["PAGE_SIZE"] = PAGE_SIZE
+_templates.filters |= {
+    "sentence": sentence,
+    "short_url": short_url,
+    "moment": moment,
+    "key": lambda url: locate_page(url).key,
+}
+_templates.globals |= {"PAGE_SIZE": PAGE_SIZE, "FORMATS": OFFERED}
 
 
 def respond(request: web.Request, visit: Visit, page: Page, section: str = "") -> web.Response:
@@ -40,7 +54,8 @@ def respond(request: web.Request, visit: Visit, page: Page, section: str = "") -
     shared: dict[str, Any] = {
         "visit": visit,
         "url": visit.url,
-        "section": section,
+        "section": page.section or section,
+        "here": request.raw_path,
         "twin": f"{visit.base}/{name}.json?{request.rel_url.raw_query_string}".removesuffix("?"),
         "place": None,
         "known": None,

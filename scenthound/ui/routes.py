@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from scenthound.ui import browse, document, live, search
+from scenthound.ui import browse, changes, corpus, document, lists, live, review, search, starting
 from scenthound.ui.visit import Page, Visit
 
 View = Callable[[Visit], Awaitable[Page]]
-Change = Callable[[Visit], str | Awaitable[str]]  # returns where to go next
+Change = Callable[[Visit], str | Page | Awaitable[str]]  # returns where to go next, or its form again
 
 
 class Route(NamedTuple):
@@ -19,8 +19,12 @@ class Route(NamedTuple):
 
 #: Each also answers with ".json" after its name.
 PAGES = {
-    "index": Route(browse.tree, "index"),
+    "index": Route(corpus.corpus, "index"),
+    "pages": Route(lists.pages, "pages"),
     "document": Route(document.document, "pages"),
+    "review": Route(review.review, "review"),
+    "changes": Route(changes.changes, "changes"),
+    "difference": Route(changes.page_difference, "changes"),
     # Keywords and their contexts
     "browse": Route(browse.tree, "browse"),
     "category": Route(browse.category, "browse"),
@@ -31,10 +35,15 @@ PAGES = {
 }
 CHANGES: dict[str, Change] = {
     "fetch": document.fetch,
+    "answer": review.answer,
+    "skip": review.skip,
+    "undo": review.undo,
     # Keywords and their contexts
     "keywords": browse.add_keywords,
     "crawl-more": browse.crawl_more,
     # The running crawl
+    "start": starting.start,
+    "continue": starting.go_on,
     "pause": live.pause,
     "resume": live.resume,
 }

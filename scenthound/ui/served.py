@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +17,9 @@ from scenthound.errors import ScenthoundError
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.search_index import backlog, index_cursor, update_index
 from scenthound.ui.figures import FigureCache, Figures
+from scenthound.ui.subtopics import SubtopicCache
+from scenthound.ui.teaching import Teaching
+from scenthound.ui.typesetting import Typesetter
 
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
@@ -34,6 +37,8 @@ class ServedCrawl:
         self.agent = DatabaseAgent(paths, taxonomy_path)
         self.folder = self.agent.folder
         self.paths = paths
+        self.subtopics, self.teaching, self.typesetter = SubtopicCache(paths), Teaching(paths), Typesetter()
+        self.typed: Mapping[str, str] = {}  # the start form, for when the crawl fails to start
         self.backlog = 0
         self.index_error = ""  # why the index is not following the crawl
         self._writer, self._reader, self._calculator = (ThreadPoolExecutor(1) for _ in range(3))
@@ -52,6 +57,7 @@ class ServedCrawl:
     async def catch_up(self, timeout: float) -> None:
         """Start bringing the index up to date, and wait for that at most `timeout` seconds."""
         if self.exists:
+            self.teaching.follow()
             if self._writing is None or self._writing.done():
                 self._writing = self._writer.submit(self._write)
             await _wait(self._writing, timeout)
@@ -73,7 +79,8 @@ class ServedCrawl:
         self.agent.stop()
         for thread in (self._writer, self._reader, self._calculator, self._counter):
             thread.shutdown(cancel_futures=True)
-        self.agent.close()
+        for part in (self.subtopics, self.teaching, self.typesetter, self.agent):
+            part.close()
         self._figure_cache.close()
         self._overviews.close()
         if self._matcher:
@@ -94,10 +101,9 @@ class ServedCrawl:
         if catalogue.is_private:
             catalogue.refresh()
             update_index(catalogue)
-        cursor = index_cursor(catalogue)
+        catalogue.manifest, cursor = self.folder.manifest(), index_cursor(catalogue)
         moved_on = cursor > self._matcher_cursor and time.monotonic() >= self._matcher_due
         if self._matcher is None or moved_on or cursor < self._matcher_cursor:
-            catalogue.manifest = self.folder.manifest()
             self._matcher, self._matcher_cursor = Matcher(catalogue), cursor
             steady = 0 if self.backlog else min(_STEADY_SECONDS, max(0, cursor - 100) / _PAGES_A_SECOND)
             self._matcher_due = time.monotonic() + steady

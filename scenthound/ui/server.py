@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import sqlite3
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from errno import EADDRINUSE
 from pathlib import Path
@@ -15,12 +16,13 @@ from aiohttp.typedefs import Handler
 from scenthound.contexts.subcrawls import Subcrawl
 from scenthound.contexts.topic import MORE
 from scenthound.errors import ScenthoundError, UsageError
+from scenthound.ui import lists, starting
 from scenthound.ui.access import COOKIE, HEADERS, Access, is_same_origin
 from scenthound.ui.figures import PLOTS
 from scenthound.ui.rendering import respond
 from scenthound.ui.routes import CHANGES, PAGES, Change
 from scenthound.ui.served import ServedCrawl
-from scenthound.ui.visit import NotFoundError, Page, Visit
+from scenthound.ui.visit import NotFoundError, Page, Visit, is_own_path
 
 _PLOT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 _FOLLOW_EVERY = 2.0
@@ -82,8 +84,7 @@ class Interface:
 
     async def _sign_in(self, request: web.Request) -> web.Response:
         form = await _form(request)
-        # Only a path on this server will do: browsers take "//" and "/\" for another host.
-        onward = form["onward"] if re.fullmatch(r"/(?![/\\])[!-~]*", form.get("onward", "")) else "/"
+        onward = form["onward"] if is_own_path(form.get("onward", "")) else "/"
         if not self.access.is_token(form.get("token", "")):
             return self._ask_for_token(request, onward, "That is not the token.")
         response = web.Response(status=303, headers={"Location": onward})
@@ -96,7 +97,7 @@ class Interface:
         try:
             base, _, name = request.path.rpartition("/")
             values = await _form(request) if request.method == "POST" else request.query
-            visit = Visit(self._crawl_at(base), base, values, name.endswith(".json"))
+            visit = Visit(self._crawl_at(base), base, values, name.endswith(".json"), self.access.is_remote)
             return await self._answer(request, visit, name or "index")
         except (ScenthoundError, OSError, sqlite3.OperationalError) as error:
             status = (
@@ -108,25 +109,34 @@ class Interface:
 
     async def _answer(self, request: web.Request, visit: Visit, name: str) -> web.StreamResponse:
         route, plot = PAGES.get(name.removesuffix(".json")), name.removesuffix(".svg")
-        if not (route or name in CHANGES or (plot in PLOTS and plot != name)):
+        if not (route or name in CHANGES or name == "download" or (plot in PLOTS and plot != name)):
             raise NotFoundError("there is no such page")
         methods = ["POST"] if name in CHANGES else ["GET", "HEAD"]
         if request.method not in methods:
             raise web.HTTPMethodNotAllowed(request.method, methods)
-        if not visit.crawl.exists:
-            subcrawl = self._subcrawl_at(visit.base)
-            data = {"failure": subcrawl.failure if subcrawl else ""}
-            return respond(request, visit, Page("starting.html", data, {"is_started": subcrawl is not None}))
+        if not visit.crawl.exists and (visit.base or name != "start"):
+            return respond(request, visit, self._before_the_crawl(visit))
         if route:
             await visit.crawl.catch_up(0 if visit.crawl.backlog else 0.05)
             return respond(request, visit, await route.view(visit), route.section)
         if name in CHANGES:
-            return web.Response(status=303, headers={"Location": await _apply(CHANGES[name], visit)})
+            if isinstance(onward := await _apply(CHANGES[name], visit), Page):
+                return respond(request, visit, onward)
+            return web.Response(status=303, headers={"Location": onward})
+        if name == "download":
+            return await (await lists.download(visit)).send(request)
         figures = await visit.crawl.figures(0)
         if not (figures and (drawing := await asyncio.to_thread(figures.plot, plot))):
             raise NotFoundError("there is nothing to draw yet")
         headers = {"Content-Security-Policy": _PLOT_POLICY}
         return web.Response(body=drawing, content_type="image/svg+xml", headers=headers)
+
+    def _before_the_crawl(self, visit: Visit) -> Page:
+        if not visit.base:
+            return starting.start_form(visit)
+        subcrawl = self._subcrawl_at(visit.base)
+        data = {"failure": subcrawl.failure if subcrawl else ""}
+        return Page("starting.html", data, {"is_started": subcrawl is not None})
 
     def _crawl_at(self, base: str) -> ServedCrawl:
         """The crawl itself, or one that was started from a context and lies in its folder."""
@@ -147,6 +157,8 @@ async def serve(interface: Interface, host: str, port: int, announce: Callable[[
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop.set)
+    # A page gives up Python's lock for each query, and waits this long to have it back from a busy thread.
+    sys.setswitchinterval(0.0005)
     runner = web.AppRunner(interface.application(), access_log=None, shutdown_timeout=2)
     await runner.setup()
     try:
@@ -168,10 +180,10 @@ async def serve(interface: Interface, host: str, port: int, announce: Callable[[
         interface.close()
 
 
-async def _apply(change: Change, visit: Visit) -> str:
+async def _apply(change: Change, visit: Visit) -> str | Page:
     try:
         onward = await asyncio.to_thread(change, visit)
-        return onward if isinstance(onward, str) else await onward
+        return onward if isinstance(onward, str | Page) else await onward
     except (ScenthoundError, OSError) as error:
         if isinstance(error, UsageError) or os.access(visit.crawl.folder.path, os.W_OK):
             raise

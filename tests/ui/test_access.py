@@ -83,6 +83,7 @@ def test_a_token_guards_every_page_but_the_health_check(tmp_path):
 
 
 def test_the_command_names_what_is_wrong(tmp_path, site):
+    (tmp_path / "notes.txt").write_text("Only an empty folder is one to start a crawl in.")
     assert "holds no crawl" in scenthound("serve", tmp_path, expect=2).stderr
     store(tmp_path, {})
     assert "SCENTHOUND_TOKEN" in scenthound("serve", tmp_path, "--allow-host", "box.test", expect=2).stderr

@@ -1,50 +1,43 @@
-// Keeps a page current while one of its elements has data-refresh="SECONDS". Only the parts that
-// changed are replaced, so that focus, scrolling and open details stay. All pages work without this.
+// Keeps a page current while one of its elements has data-refresh="SECONDS".
 
-async function refresh() {
-  const response = await fetch(location.href, { signal: AbortSignal.timeout(30_000) });
-  if (!response.ok) throw new Error(response.statusText);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  document.title = page.title;
-  for (const fresh of page.querySelectorAll("[data-part]")) {
-    const old = document.getElementById(fresh.id);
-    if (!old) continue;
-    for (const details of old.querySelectorAll("details[id][open]")) {
-      page.getElementById(details.id)?.setAttribute("open", "");
-    }
-    if (old.outerHTML === fresh.outerHTML) continue;
-    document.adoptNode(fresh);
-    await Promise.allSettled([...fresh.querySelectorAll("img")].map((image) => image.decode()));
-    const focused = controls(old).indexOf(document.activeElement);
-    const scrolled = old.querySelector(".scroll")?.scrollLeft;
-    old.replaceWith(fresh);
-    controls(fresh)[focused]?.focus({ preventScroll: true });
-    fresh.querySelector(".scroll")?.scrollTo(scrolled, 0);
+import { alertWith, pageOf, takeParts } from "./parts.js";
+
+let isFollowing = false;
+let underWay = new AbortController();
+
+export async function follow() {
+  if (isFollowing) return;
+  isFollowing = true;
+  for (let asking; (asking = document.querySelector("[data-refresh]")); ) {
+    await new Promise((wake) => setTimeout(wake, 1000 * asking.dataset.refresh));
+    if (document.hidden || document.querySelector("#hold:checked, form[aria-busy]")) continue;
+    await refresh(asking).then(() => document.getElementById("offline")?.remove(), warn);
   }
+  isFollowing = false;
 }
 
-function controls(part) {
-  return [...part.querySelectorAll("a, button, summary, [tabindex]")];
+// What a refresh has asked for before a change must not arrive after it.
+export function dropRefresh() {
+  underWay.abort();
+  underWay = new AbortController();
+}
+
+async function refresh(asking) {
+  const signal = AbortSignal.any([underWay.signal, AbortSignal.timeout(30_000)]);
+  const response = await fetch(location.href, { signal });
+  if (!response.ok) throw new Error(response.statusText);
+  const page = await pageOf(response);
+  if (!page.getElementById(asking.id)) return location.reload(); // it has become another page
+  document.title = page.title;
+  await takeParts(page);
 }
 
 // Without the server nothing is known of the crawl, so its state must not go on being shown.
-function warn() {
-  if (document.getElementById("offline")) return;
-  const notice = Object.assign(document.createElement("p"), { id: "offline", className: "notice bad" });
-  notice.setAttribute("role", "alert");
-  notice.textContent = `The server has not answered since ${new Date().toLocaleTimeString()}. This page is out of date.`;
-  document.body.prepend(notice);
+function warn(error) {
+  if (error.name === "AbortError" || document.getElementById("offline")) return;
+  const now = new Date().toLocaleTimeString();
+  alertWith("offline", `The server has not answered since ${now}. This page is out of date.`);
   for (const state of document.querySelectorAll(".state")) {
     Object.assign(state, { className: "badge state unknown", textContent: "unknown" });
   }
 }
-
-async function follow() {
-  for (let asking; (asking = document.querySelector("[data-refresh]")); ) {
-    await new Promise((wake) => setTimeout(wake, 1000 * asking.dataset.refresh));
-    if (document.hidden || document.getElementById("hold")?.checked) continue;
-    await refresh().then(() => document.getElementById("offline")?.remove(), warn);
-  }
-}
-
-follow();
