@@ -7,6 +7,8 @@ x-scenthound: &scenthound
   init: true
   environment: &environment
     SCENTHOUND_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD in .env}@redis:6379/0
+    # For a judge that CONFIG names.
+    SCENTHOUND_JUDGE_KEY: ${SCENTHOUND_JUDGE_KEY:-}
     # For DELIVER. The crawl remembers that, so workers deliver too.
     SCENTHOUND_WEBHOOK_SECRET: ${SCENTHOUND_WEBHOOK_SECRET:-}
     AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}

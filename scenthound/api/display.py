@@ -4,7 +4,7 @@ import shutil
 import sys
 import time
 
-from scenthound.crawl.progress import LOG_INTERVAL, Reading, Summary, log_reading, print_notice
+from scenthound.crawl.progress import LOG_INTERVAL, Reading, Summary, log_reading, plain, print_notice
 
 
 class Display:
@@ -18,7 +18,7 @@ class Display:
                 self.room = 120
             elif sys.stderr.isatty():
                 self.room = shutil.get_terminal_size().columns - 3  # the terminal echoes ^C
-        self.shown = 0
+        self.shown, self.is_closed = 0, False
         self.next_log = time.monotonic() + LOG_INTERVAL
 
     def show(self, event: str | Reading) -> None:
@@ -37,7 +37,11 @@ class Display:
         self._clear()
         if summary and not self.quiet:
             print(summary, file=sys.stderr, flush=True)
-        self.quiet, self.room = True, 0
+            if summary.asked:
+                print(f"  {plain(str(summary.asked))}", file=sys.stderr, flush=True)
+        elif summary and summary.asked and summary.asked.warning and not self.is_closed and sys.stderr:
+            print_notice(f"WARNING: {summary.asked.warning}")
+        self.quiet, self.room, self.is_closed = True, 0, True
 
     def _clear(self) -> None:
         if self.shown:

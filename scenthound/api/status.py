@@ -132,7 +132,8 @@ def _judged(frontier: Frontier, status: Status, folders: Sequence[Folder]) -> Cr
         "by_depth": by_depth(counters),
     }
     if manifest.topic_is_new:
-        facts |= {"topic": manifest.topic["words"], "learned_terms": [], "expected_relevant": {}}
+        topic = manifest.topic.get("criteria") or manifest.topic["words"]
+        facts |= {"topic": topic, "learned_terms": [], "expected_relevant": {}}
     return facts
 
 

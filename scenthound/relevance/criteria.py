@@ -31,9 +31,15 @@ _FRAMING = re.compile(
     r"|includ\w+|counts?|qualif\w+|belongs?|accept|welcome|fine|main(?:ly)?|mostly|primarily|chiefly"
     r"|specific(?:ally)?|particular(?:ly)?|individual|describ\w+|explain\w*|discuss\w*|cover(?:s|ing)?"
     r"|deal(?:s|ing)?|focus\w*|related|mention\w*|merely|passing|examples?|e\.g|i\.e|etc|anything|everything"
-    r"|also|like|well|please|whose|must|either)\b",
+    r"|also|like|well|please|whose|must|either"
+    r"|seiten?|artikeln?|suchen?|gesucht|sammlung|relevante|cherche|cherchons|pertinente?s?"
+    r"|páginas?|artículos?|busco|buscamos|quiero|queremos|relevantes)\b",
     re.IGNORECASE,
 )
+_FULL_STOP = re.compile(r"\w\w[.!?]\s+\S|\n\s*\n\s*\S")
+#: "I am writing a thesis" is passed over, if it comes before the sentence that names the subject.
+_OF_ONESELF = re.compile(r"\s*(?:I|we|my|our|you)\b", re.IGNORECASE)
+_NAMES_SUBJECT = re.compile(r"\b(?:pages?|articles?|documents?|about|on|interested)\b", re.IGNORECASE)
 _OF_PAGES = re.compile(r"\b(?:pages?|articles?|documents?)\b", re.IGNORECASE)
 
 
@@ -44,8 +50,11 @@ def wanted_words(topic: str) -> str:
     """
     text = _LIST_ITEM.sub(", ", _HEADING.sub(". ", topic))
     sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
-    if len(topic.split()) < MIN_WORDS or not (len(sentences) > 1 or _OF_PAGES.search(topic)):
+    if len(topic.split()) < MIN_WORDS or not (_FULL_STOP.search(text) or _OF_PAGES.search(topic)):
         return topic
+    if (first := next((one for one in sentences if _NAMES_SUBJECT.search(one)), None)) is not None:
+        earlier = sentences[: sentences.index(first)]
+        sentences = [one for one in sentences if not (one in earlier and _OF_ONESELF.match(one))]
     wanted = list(filter(None, map(_wanted_part, sentences)))
     if not wanted:
         return topic
