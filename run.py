@@ -94,7 +94,8 @@ def set_up(testing: bool, extras: Sequence[str] = ()) -> None:
 def extras_for(words: list[str]) -> list[str]:
     """The extras that a command needs."""
     line = " ".join(["", *words, ""])
-    return [extra for extra, asking in EXTRAS.items() if re.search(rf" (?:{asking})[ =]", line)]
+    by_flag = [extra for extra, asking in EXTRAS.items() if re.search(rf" (?:{asking})[ =]", line)]
+    return ["mcp", *by_flag] if words[:1] == ["mcp"] else by_flag
 
 
 def install_programs(programs: list[str]) -> None:

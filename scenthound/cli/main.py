@@ -26,6 +26,7 @@ COMMANDS = {
     "judge": "judge the stored pages anew, or by another topic, fetching nothing",
     "search": "search the stored pages",
     "serve": "browse a crawl in the web interface",
+    "mcp": "let a language model search and read a crawl, over MCP",
     "why": "explain one URL's score and outcome",
     "sites": "rank the sites and show each factor's share",
     "report": "write a crawl's report as one HTML file",

@@ -71,15 +71,22 @@ class Search:
         self.languages = [row[0] for row in catalogue.db.execute(query)] or ["en"]
         self._spellings: dict[str, list[str]] = {}
 
-    def find(self, words: str, filters: Filters | None = None, limit: int = 20, offset: int = 0) -> Results:
-        """Pages with all the words. "Quotes" ask for an exact phrase, and -word leaves pages out."""
+    def find(
+        self,
+        words: str,
+        filters: Filters | None = None,
+        limit: int = 20,
+        offset: int = 0,
+        any_word: bool = False,
+    ) -> Results:
+        """Pages with all the words, or any. "Quotes" ask for an exact phrase, and -word leaves pages out."""
         filters = filters or Filters()
         conditions, values = filter_conditions(filters, self._catalogue.selection(corpus=True).least)
         parts = self.parts(words)
         wanted = [part for part in parts if not part.unwanted]
         if not wanted:
             return Results(note=_nothing_wanted(words, parts))
-        db, values = self._catalogue.db, [expression(parts, self.languages), *values]
+        db, values = self._catalogue.db, [expression(parts, self.languages, any_word), *values]
         by_site = f"SELECT host, count(*) {_MATCHES}{conditions} GROUP BY host ORDER BY 2 DESC, 1"
         sites = dict(db.execute(by_site, values))
         if not (total := sum(sites.values())):

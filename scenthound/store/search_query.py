@@ -79,9 +79,10 @@ def parse(words: str, language: str) -> list[Part]:
     return telling if any(not part.unwanted for part in telling) else parts
 
 
-def expression(parts: Sequence[Part], languages: Sequence[str]) -> str:
-    """Matches the pages with all the wanted parts, of which there must be one, and none of the others."""
-    wanted = all_of(part.expression(languages) for part in parts if not part.unwanted)
+def expression(parts: Sequence[Part], languages: Sequence[str], any_word: bool = False) -> str:
+    """Matches the pages with all the wanted parts, or any, and none of the others. One must be wanted."""
+    joined = any_of if any_word else all_of
+    wanted = joined(part.expression(languages) for part in parts if not part.unwanted)
     return " NOT ".join([wanted, *(part.expression(languages) for part in parts if part.unwanted)])
 
 

@@ -1,0 +1,1 @@
+"""A crawl as tools for a language model, over the Model Context Protocol."""
