@@ -156,16 +156,16 @@ class Export:
             return (self._write_rows if form in TABLES else self._write_pages)(catalogue, output, form)
 
     def _write_chunks(self, catalogue: Catalogue, output: Place | BinaryIO) -> int:
-        from scenthound.store import formats
-        from scenthound.store.chunks import Cutting
+        from scenthound.store.chunks import COLUMNS, Cutting
 
         size = CHUNK_SIZE if self.chunk_size is None else self.chunk_size
         cutting = Cutting(size, self.link_urls, self.keep_template)
         rows = chosen_chunks(
             catalogue, self.corpus, self.min_relevance, self.changed_since, self.languages, cutting, self.keys
         )
-        with _opened(output) as file:
-            return formats.write_jsonl(rows, file)
+        columns = COLUMNS if self.changed_since is None else ("op", *COLUMNS)
+        form = SUFFIXES.get(output.suffix, "") if isinstance(output, Place) else ""
+        return _write_table(rows, output, form, columns)
 
     def _write_rows(self, catalogue: Catalogue, output: Place | BinaryIO, form: str) -> int:
         from scenthound.store import export, formats
@@ -196,14 +196,7 @@ class Export:
                     row["markdown"] = formats.markdown_of(catalogue, page, self.link_urls)
                 yield {"op": "upsert"} | row if "op" in columns else row
 
-        with _opened(output) as file:
-            if form == "parquet":
-                return formats.write_parquet(rows(), file, columns)
-            if form == "jsonl":
-                return formats.write_jsonl(rows(), file)
-            if isinstance(output, Place):
-                file.write(codecs.BOM_UTF8)  # or Excel takes the file for a local code page
-            return formats.write_csv(rows(), file, columns, list(catalogue.manifest.options.field))
+        return _write_table(rows(), output, form, columns, list(catalogue.manifest.options.field))
 
     def _write_pages(self, catalogue: Catalogue, output: Place | BinaryIO, form: str) -> int:
         from scenthound.delivery.mirror import mirror
@@ -231,6 +224,26 @@ class Export:
                 file.write(b"\n" * bool(count) + document)
                 count += 1
         return count
+
+
+def _write_table(
+    rows: Iterable[Row],
+    output: Place | BinaryIO,
+    form: str,
+    columns: Sequence[str],
+    fields: Sequence[str] = (),
+) -> int:
+    """As CSV or Parquet, or else as JSON Lines."""
+    from scenthound.store import formats
+
+    with _opened(output) as file:
+        if form == "parquet":
+            return formats.write_parquet(rows, file, columns)
+        if form != "csv":
+            return formats.write_jsonl(rows, file)
+        if isinstance(output, Place):
+            file.write(codecs.BOM_UTF8)  # or Excel takes the file for a local code page
+        return formats.write_csv(rows, file, columns, fields)
 
 
 def _opened(output: Place | BinaryIO) -> AbstractContextManager[BinaryIO]:

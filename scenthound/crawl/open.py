@@ -41,6 +41,8 @@ def open_crawl(given: dict[str, Any]) -> Crawl:
     command = Command(given)
     folder = Folder(command.given.out)
     is_new = not folder.path.exists()
+    if is_new and "://" in command.given.out:
+        raise UsageError("--out takes a folder on this machine: --deliver sends the pages on to a URL")
     if not (is_new or folder.path.is_dir()):
         raise UsageError(f"--out {folder.path} is a file, not a folder")
     with folder.locked():

@@ -33,7 +33,7 @@ def find_target(options: Options) -> Target:
     """The target of `--deliver`, which is refused if it cannot work. Nothing is sent."""
     target = lasting_name(options.deliver)
     is_webhook = scheme_of(target) in ("http", "https")
-    user = target.partition("://")[2].partition("/")[0].rpartition("@")[0]
+    user = target.partition(":/")[2].lstrip("/").partition("/")[0].rpartition("@")[0]
     if ":" in user or (user and is_webhook):
         raise UsageError("--deliver is stored with the crawl, so its URL cannot hold a user's password")
     if is_webhook:

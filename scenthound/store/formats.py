@@ -85,7 +85,7 @@ def write_parquet(rows: Iterable[Row], file: BinaryIO, columns: Sequence[str]) -
     types = {
         **dict.fromkeys(("status", "depth", "size"), pa.int64()),
         **dict.fromkeys(("relevance", "similarity", "source_similarity"), pa.float64()),
-        **dict.fromkeys(("flags", "links", "anchors"), texts),
+        **dict.fromkeys(("flags", "links", "anchors", "headings"), texts),
         "gone": pa.bool_(),
         "metadata": pa.struct(metadata),
         "terms": pa.map_(pa.string(), pa.float64()),

@@ -192,6 +192,7 @@ def test_no_answer_and_a_strange_certificate_are_named(tmp_path, command, receiv
         (["--to", "http://127.0.0.1:1/"], "", "needs SCENTHOUND_WEBHOOK_SECRET"),
         (["--to", "http://127.0.0.1:1/"], "whsec_no base64", "the rest is not base64"),
         (["--to", "http://me:pass@127.0.0.1:1/"], SECRET, "cannot hold a user's password"),
+        (["--to", "http:/me:pass@127.0.0.1:1/"], SECRET, "cannot hold a user's password"),
         (["--to", "http://"], SECRET, "is not a valid one"),
         (["--to", "http://127.0.0.1:1/", "--format", "markdown"], SECRET, "needs a folder or a bucket"),
         (["--to", "manifest.json"], SECRET, "is a file, not a folder"),

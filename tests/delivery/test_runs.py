@@ -112,4 +112,7 @@ def test_a_target_that_cannot_work_is_refused_before_the_crawl(tmp_path, web, mo
     monkeypatch.delenv("SCENTHOUND_WEBHOOK_SECRET", raising=False)
     with pytest.raises(scenthound.UsageError, match="needs SCENTHOUND_WEBHOOK_SECRET"):
         open_crawl({"urls": [web.url()], "out": str(tmp_path / "crawl"), "deliver": web.url("/hook")})
-    assert not (tmp_path / "crawl").exists()
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(scenthound.UsageError, match="--out takes a folder on this machine"):
+        open_crawl({"urls": [web.url()], "out": "s3://bucket/crawl"})
+    assert not list(tmp_path.iterdir())

@@ -3,6 +3,7 @@
 Equal means equal in every key of every row: a chunk holds no metadata that moves by itself.
 """
 
+import csv
 import dataclasses
 import random
 import time
@@ -151,6 +152,21 @@ def test_python_gives_the_same_chunks_and_a_gone_page_has_none(tmp_path, rows):
     assert [dataclasses.asdict(c) | {"published_at": "2001-09-09T01:46:40Z"} for c in chunks] == exported
     with pytest.raises(scenthound.UsageError, match="at least 100"):
         crawl.chunks(size=5)
+
+
+def test_a_files_ending_chooses_parquet_or_csv(tmp_path, rows, command):
+    from pyarrow.parquet import read_table
+
+    write_articles(tmp_path, article("a", {"x": "One."}))
+    write_articles(tmp_path, article("a", {"x": "Two."}, 1))
+    export = (tmp_path, "--format", "chunks", "--changed-since", "n0")
+    for name in ("a.parquet", "a.csv"):
+        command("export", *export, "-o", tmp_path / name)
+    expected = [dict.fromkeys(COLUMNS) | row for row in rows(*export)]
+    assert read_table(tmp_path / "a.parquet").to_pylist() == expected
+    with open(tmp_path / "a.csv", encoding="utf-8-sig", newline="") as file:
+        found = [(row["op"], row["text"]) for row in csv.DictReader(file)]
+    assert found == [("upsert", "## On x\n\nTwo."), ("delete", "")]
 
 
 @pytest.mark.parametrize(
