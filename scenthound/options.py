@@ -51,6 +51,7 @@ class Options:
     example: list[str] = option([], "URL|FILE", DEFINING, "pages that are on the topic")
     exclude: str = option("", "WORDS", DEFINING, "words that say what the topic is not")
     counter_example: list[str] = option([], "URL|FILE", DEFINING, "pages that are not on the topic")
+    answers: str | None = option(None, "FILE|DIR", LOCAL, "start with exported answers, or another crawl's")
     keyword: str = option("", "WORD", DEFINING, "with --context: take one meaning of a word as the topic")
     context: str = option("", "TEXT", DEFINING, "the meaning of --keyword")
     language: str = option("", "CODE", DEFINING, "the topic's language, such as de (default: detected)")

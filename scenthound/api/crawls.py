@@ -286,13 +286,23 @@ class Crawl:
         no: str | Iterable[str] = (),
         *,
         withdraw: str | Iterable[str] = (),
+        labels: StrPath | None = None,
         random: bool = False,
         quick: bool = False,
     ) -> Taught:
         """Say by URL which pages are on the topic and which are not, and judge the others by that."""
-        from scenthound.api.teaching import teach
+        from scenthound.api.teaching import give
+        from scenthound.judging.sitting import Sitting
 
-        return teach(self._stored, self._redis, yes, no, withdraw, random, quick)
+        with Sitting(list(map(Folder, self._stored)), self._redis) as sitting:
+            give(sitting, yes, no, withdraw, None if labels is None else Path(labels), random)
+            return sitting.finish(quick)
+
+    def answers(self) -> list[dict[str, Any]]:
+        """The answers that hold, as `scenthound teach --list --json` prints them."""
+        from scenthound.api.teaching import listed
+
+        return listed(self._stored)
 
     # How it stands
 

@@ -8,6 +8,7 @@ import msgspec
 from scenthound.amounts import counted
 from scenthound.asking.report import Asked
 from scenthound.errors import UsageError
+from scenthound.judging.answers import outdated_notice
 from scenthound.judging.figures import missed_topic
 from scenthound.judging.judge_crawl import Occasion, judge_crawl, writable_folders
 from scenthound.store.catalogue import Catalogue
@@ -24,6 +25,7 @@ class Judged(msgspec.Struct):
     left: int
     missed_topic: str  # what to try, if next to no page is on the topic
     asked: Asked | None = None  # with --judge
+    outdated_answers: str = ""  # a notice, if answers were given for another topic
 
     def __str__(self) -> str:
         moves = f"{self.entered:,} entered it and {self.left:,} left"
@@ -56,4 +58,6 @@ def judge(paths: Sequence[Path], raw: Mapping[str, object], asking: Mapping[str,
         raise UsageError(f"{paths[0]} has no topic, and no seed page to stand in for one: give --topic")
     with Catalogue(paths) as catalogue:
         count = count_corpus(catalogue)
-        return Judged(count.pages, count.corpus, *moves, missed_topic(catalogue), asked)
+        return Judged(
+            count.pages, count.corpus, *moves, missed_topic(catalogue), asked, outdated_notice(folders)
+        )

@@ -20,6 +20,7 @@ class CrawlOptions(TypedDict, total=False):
     example: StrPath | Iterable[StrPath]
     exclude: str
     counter_example: StrPath | Iterable[StrPath]
+    answers: StrPath | None
     keyword: str
     context: str
     language: str

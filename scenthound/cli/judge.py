@@ -40,5 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(judged)
     else:
-        print_lines(map(str, filter(None, [judged.asked, judged, judged.missed_topic])))
+        print_lines(
+            map(str, filter(None, [judged.asked, judged, judged.missed_topic, judged.outdated_answers]))
+        )
     return 1 if judged.asked and judged.asked.gave_up and not judged.asked.yes + judged.asked.no else 0

@@ -24,6 +24,7 @@ COMMANDS = {
     "export": "write the pages as JSON Lines, CSV, Parquet and more",
     "deliver": "send the differences since the last delivery to a folder, bucket or webhook",
     "judge": "judge the stored pages anew, or by another topic, fetching nothing",
+    "teach": "answer a few questions about pages, to make the corpus right",
     "search": "search the stored pages",
     "serve": "browse a crawl in the web interface",
     "mcp": "let a language model search and read a crawl, over MCP",

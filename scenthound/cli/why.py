@@ -10,6 +10,7 @@ SHOWN = 5
 DECIDERS = {
     "model": "by the model",
     "original": "like its original",
+    "person": "by a person's answer",
     "example": "as an --example",
     "counter-example": "as a --counter-example",
 }
@@ -52,7 +53,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
     lines += table(
         [(name, f"{value:.3f}" if isinstance(value, float) else str(value)) for name, value in shown]
     )
-    lines += _judgment_lines(facts)
+    lines += _judgment_lines(facts) + _answer_lines(facts["answers"])
     if facts["evidence"]:
         lines += [
             "Evidence:",
@@ -64,13 +65,22 @@ def _lines(facts: dict[str, Any]) -> list[str]:
     return lines
 
 
+def _answer_lines(answers: list[dict[str, str]]) -> list[str]:
+    lines = [f"Answered {one['label']} by {_teacher(one['by'])} at {one['answered_at']}." for one in answers]
+    return lines + ["A person's answer beats a model's."] * (len({one["label"] for one in answers}) > 1)
+
+
+def _teacher(decided_by: str) -> str:
+    return "a person" if decided_by == "person" else f"the model {decided_by.removeprefix('model:')}"
+
+
 def _judgment_lines(facts: dict[str, Any]) -> list[str]:
     if "in_corpus" not in facts:
         return []
     place = "In the corpus" if facts["in_corpus"] else "Not in the corpus"
     if not (judgment := facts["judgment"]):
         return [f"{place}; its relevance is that at fetching."]
-    decider = DECIDERS.get(judgment["decided_by"], judgment["decided_by"])
+    decider = DECIDERS.get(by := judgment["decided_by"], f"by the answer of {_teacher(by)}")
     lines = [
         f"{place}; judged {decider} at {judgment['judged_at']}, "
         f"after {facts['relevance_at_fetch']:.3f} at fetching."

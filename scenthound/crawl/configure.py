@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from scenthound.crawl.build_topic import build_topic, is_url
+from scenthound.crawl.give_answers import read_given_answers
 from scenthound.crawl.parse_options import check_options
 from scenthound.errors import UsageError
 from scenthound.fetching.rendering.installed import check_rendering, will_render
@@ -42,6 +43,7 @@ class Command:
         self.asked = {name: value for name, value in given.items() if keep(name) is not Keep.LOCAL}
         listed, self.notices = read_seeds(self.given.seeds) if self.given.seeds else ([], [])
         self.notices += contact_notices(self.given.contact)
+        self.answers = read_given_answers(self.given.answers)
         typed = [*map(seed_url, self.given.urls), *listed]
         # A password in a URL serves this command's requests, and is never stored.
         keeps_routes = any(map(route_of, typed)) and will_render(self.given)

@@ -11,8 +11,9 @@ from scenthound.options import options_from
 from scenthound.outcomes import FAILURES, PAGES, Outcome
 from scenthound.records import Kind, Link, Record
 from scenthound.signals.popularity import url_counts
+from scenthound.store.answers import AnswerLog, latest_answers, topic_hash
 from scenthound.store.catalogue import Catalogue
-from scenthound.store.judged import grounds
+from scenthound.store.judged import grounds, original_of
 from scenthound.web.urls import former_link, link_to, locate, route_of
 from scenthound.worker.attach import open_frontier
 from scenthound.worker.plan import read_plan
@@ -31,6 +32,7 @@ def explain(folders: list[str], url: str, redis: str | None = None) -> dict[str,
             facts["url"] = link.url
         record, in_links = catalogue.record(link.key), catalogue.in_links(link.key)
         page = catalogue.page(link.key) if record and record.outcome not in PAGES else record
+        facts["answers"] = _answers(catalogue, link.key)
         folder, judged = catalogue.folders[0], _judgment(catalogue, page) if page else {}
     skipped = [found.skipped for _, found in in_links]
     if skipped and None not in skipped:
@@ -94,6 +96,21 @@ def _judgment(catalogue: Catalogue, page: Record) -> dict[str, Any]:
     }
 
 
+def _answers(catalogue: Catalogue, key: int) -> list[dict[str, str]]:
+    """A person's answer for the page and a model's, whichever there are."""
+    keys = (key, original_of(catalogue, key))
+    latest = latest_answers(AnswerLog(catalogue.folders).all(), topic_hash(catalogue.manifest.options))
+    return [
+        {
+            "label": "yes" if one.on_topic else "no",
+            "by": one.decided_by,
+            "answered_at": _time(one.written_at / 1e9),
+        }
+        for one in latest
+        if one.key in keys
+    ]
+
+
 def _time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
@@ -130,6 +147,7 @@ def _evidence(frontier: Frontier, link: Link) -> list[dict[str, Any]]:
     scorer.shared_frequencies.merge(frontier)
     reader = LogReader(frontier, ranker)
     ranker.observe_seeds(scorer.ranked_seeds(found[1]))
+    ranker.observe_answers(scorer.steering_answers())
     while reader.read():
         pass
     ranker.rescore()

@@ -18,6 +18,7 @@ from scenthound.crawl.configure import (
     saved_plan,
     topic_settings,
 )
+from scenthound.crawl.give_answers import give_answers
 from scenthound.crawl.parse_options import parse_now
 from scenthound.crawl.restart import restart
 from scenthound.crawl.seed_frontier import seed_frontier
@@ -67,6 +68,8 @@ def _open(command: Command, folder: Folder) -> Crawl:
         wanted, manifest = configure(command, None), None
         if aside := restart(place):
             command.notices.append(f"the earlier crawl is now in {aside}")
+            if Folder(aside).answers.exists() and not command.answers:
+                command.notices.append(f"so are its answers: `--answers {aside}` gives them to this one")
     with closing(place.connect()) as frontier:
         wanted = wanted or _configure(frontier, command, manifest)
         crawl_id = frontier.open(crawl_id) or crawl_id
@@ -81,6 +84,7 @@ def _open(command: Command, folder: Folder) -> Crawl:
             crawl, plan, manifest or Manifest(crawl_id, time.time(), folder_id=uuid.uuid4().hex)
         )
         folder.save_manifest(manifest)
+        give_answers(crawl, frontier, command.answers)
         seed_frontier(crawl, frontier, plan, manifest.folder_id, wanted)
     return crawl
 

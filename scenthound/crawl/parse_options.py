@@ -170,7 +170,7 @@ def _scalar(name: str, kind: object, raw: object) -> Any:
         # Under an ASCII locale, Python hands over the bytes of other characters as lone surrogates.
         return (
             text
-            if name in ("out", "seeds", "logs", "config", "browser")
+            if name in ("out", "seeds", "answers", "logs", "config", "browser")
             else text.encode(errors="surrogateescape").decode()
         )
     except UnicodeError:

@@ -73,6 +73,8 @@ def _replay(catalogue: Catalogue, frontier: Frontier, scorer: Scorer, anew: bool
     ordering = scorer.ordering
     ranker = ordering.ranker()
     reader = LogReader(frontier, ranker, restore=not anew) if ranker else None
+    if ranker:
+        ranker.observe_answers(scorer.steering_answers())
     if reader and anew:
         reader.skip()
     elif reader:

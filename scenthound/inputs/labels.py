@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 from scenthound.errors import UsageError
@@ -22,22 +23,36 @@ def read_labels(path: str | Path) -> dict[int, set[str]]:
 
     Results are computed from every row, so one that cannot be read is an error and not a warning.
     """
-    text = read_text(path)
-    table = find_table(text, path) or find_table(re.sub(r"(?m)^ *(\S+) +", "\\1\t", text), path)
-    if table is None:
-        raise UsageError(f"{path} must have a column of URLs and a column of labels")
+    table = table_in(read_text(path), path)
     column = _label_column(table, path)
     labels: dict[int, set[str]] = {}
     spellings: dict[str, str] = {}  # "Cats" and "cats." are the label that was first written "cats"
+    for row, url in labelled_rows(table, column, path):
+        found = labels.setdefault(locate(url).key, set())
+        if label := " ".join(unicodedata.normalize("NFKC", row.cell(column)).split()):
+            found.add(spellings.setdefault(label.casefold().rstrip("."), label))
+    return {key: found for key, found in labels.items() if found}
+
+
+def table_in(text: str, path: str | Path) -> Table:
+    table = find_table(text, path) or find_table(re.sub(r"(?m)^ *(\S+) +", "\\1\t", text), path)
+    if table is None:
+        raise UsageError(f"{path} must have a column of URLs and a column of labels")
+    return table
+
+
+def labelled_rows(table: Table, column: int, path: str | Path) -> Iterator[tuple[Row, str]]:
+    """The rows with their URLs. One that has a label in `column` and no URL is an error."""
+    has_begun = False
     unread: list[tuple[Row, ValueError]] = []
     for row in table.rows:
         try:
-            key = locate(typed_url(row.cell(table.url_column))).key
+            url = typed_url(row.cell(table.url_column))
         except ValueError as error:
             unread.append((row, error))
             continue
         # Titles above the table and totals below it are no rows of it. Between two pages, this is one.
-        if labels and (wrong := next((pair for pair in unread if pair[0].cell(column)), None)):
+        if has_begun and (wrong := next((pair for pair in unread if pair[0].cell(column)), None)):
             raise UsageError(f"{path}, line {wrong[0].line}: {wrong[1]}")
         unread.clear()
         if table.header and any(row.cells[len(table.header) :]):
@@ -45,13 +60,11 @@ def read_labels(path: str | Path) -> dict[int, set[str]]:
                 f"{path}, line {row.line} has more cells than the header; "
                 f"put quotation marks around a cell that holds {table.delimiter!r}"
             )
-        found = labels.setdefault(key, set())
-        if label := " ".join(unicodedata.normalize("NFKC", row.cell(column)).split()):
-            found.add(spellings.setdefault(label.casefold().rstrip("."), label))
+        has_begun = True
+        yield row, url
     for row, cause in unread:
         if "/" in row.cell(table.url_column) and row.cell(column):
             raise UsageError(f"{path}, line {row.line}: {cause}")
-    return {key: found for key, found in labels.items() if found}
 
 
 def _label_column(table: Table, path: str | Path) -> int:

@@ -7,12 +7,12 @@ from scenthound.errors import ScenthoundError, UsageError
 from scenthound.frontier.contract import Frontier
 from scenthound.inputs.typed_urls import typed_url
 from scenthound.judging.answers import Answers
-from scenthound.judging.exchange import exchange
 from scenthound.records import Record
-from scenthound.store.answers import AnswerLog, Draw, StoredAnswer, answer_about, latest_answers, topic_hash
+from scenthound.store.answers import AnswerLog, StoredAnswer, answer_about, latest_answers, topic_hash
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.judged import original_of
-from scenthound.web.urls import former_link, link_to, masked
+from scenthound.web.urls import former_link, link_to, locate, masked
+from scenthound.worker.answers import exchange_answers
 from scenthound.worker.attach import open_frontier
 
 
@@ -38,6 +38,8 @@ class AnswerBook:
         try:
             typed = typed_url(url)
             keys = [link.key for link in (link_to(typed), former_link(typed)) if link]
+            if not self._catalogue.record(keys[0]):  # without scripts, a route is a place within its page
+                keys.append(locate(typed).key)
         except ValueError as error:
             raise UsageError(str(error)) from None
         return next(filter(None, (original_of(self._catalogue, key) for key in keys)), keys[0])
@@ -47,9 +49,7 @@ class AnswerBook:
             raise UsageError(f"{masked(url)} is not a stored page of this crawl, so no answer was stored")
         return page
 
-    def prepare(
-        self, answers: Mapping[str, bool | None], model: str, draw: Draw | None
-    ) -> list[StoredAnswer]:
+    def prepare(self, answers: Mapping[str, bool | None], model: str) -> list[StoredAnswer]:
         """Answers by URL in their stored form. None withdraws one."""
         given: dict[int, StoredAnswer] = {}
         withdrawn: list[StoredAnswer] = []
@@ -60,7 +60,6 @@ class AnswerBook:
             answer = answer_about(self.page(url), on_topic, self.topic, model)
             if given.setdefault(answer.key, answer).on_topic != on_topic:
                 raise UsageError(f"both yes and no were given for {answer.url}, so no answer was stored")
-            answer.draw = draw
         return [*withdrawn, *given.values()]
 
     def write(self, answers: Iterable[StoredAnswer]) -> list[StoredAnswer]:
@@ -92,10 +91,13 @@ class AnswerBook:
         self.log.append(writable[0], answers)
         try:
             self._frontier = self._frontier or open_frontier(self._folders[0], self._redis)
-            exchange(self._frontier, self.log, writable[0])
+            exchange_answers(self._frontier, self.log, writable[0], self.topic)
             self.unreached = ""
         except ScenthoundError as error:
-            self.unreached = f"The answers are stored, and reach the workers when one runs here: {error}"
+            if self._catalogue.manifest.redis:  # else every worker reads the folder
+                self.unreached = (
+                    f"The answers are stored, but only workers in this folder learn of them: {error}"
+                )
 
 
 def _gist(answer: StoredAnswer) -> tuple[object, ...]:

@@ -32,7 +32,7 @@ class Answers:
 
     def digest(self) -> str:
         """A hash of what they say; empty if there are none."""
-        said = sorted((key, answer.on_topic, answer.model) for key, answer in self.by_page.items())
+        said = sorted((key, one.on_topic, one.model, one.was_asked) for key, one in self.by_page.items())
         return xxhash.xxh3_64_hexdigest(msgspec.msgpack.encode(said)) if said else ""
 
     def labels(self, examples: dict[int, Label]) -> dict[int, Label]:
@@ -47,7 +47,7 @@ class Answers:
         found: list[Answer] = []
         for key, answer in reversed(self.by_page.items()):
             if (page := self._catalogue.page(key) or answer.page()) and page.terms:
-                found.append(Answer(page, bool(answer.on_topic), asked=bool(answer.model or answer.draw)))
+                found.append(Answer(page, bool(answer.on_topic), answer.was_asked))
                 if len(found) == MAX_TEACHING:
                     break
         return found[::-1]

@@ -1,11 +1,13 @@
 """The corpus's precision, estimated from answers about pages that were drawn from it at random."""
 
 import math
+import random
 from collections.abc import Iterable
 
 import msgspec
 
 from scenthound.amounts import counted
+from scenthound.errors import UsageError
 from scenthound.store.answers import Draw, StoredAnswer
 
 _Z = 1.959964  # for 95%
@@ -26,6 +28,24 @@ class Precision(msgspec.Struct):
             f"Precision: about {self.estimate:.0%} (95% interval: {self.low:.0%} to {self.high:.0%}), "
             f"from {self.on_topic} yes among {counted(self.sample, 'random page')} of {self.corpus:,}."
         )
+
+
+class Sample:
+    """The corpus's unanswered pages in a random order."""
+
+    def __init__(self, corpus: set[int], answered: set[int], run: str, seed: int) -> None:
+        self.keys = sorted(corpus - answered)
+        random.Random(seed).shuffle(self.keys)
+        self._draw = Draw(run, len(corpus), len(corpus) - len(self.keys))
+
+    def mark(self, answers: Iterable[StoredAnswer], check: bool) -> None:
+        """Note in the answers what they were drawn from. With `check`, refuse any that cannot have been."""
+        drawable = set(self.keys)
+        for answer in answers:
+            if check and answer.key not in drawable:
+                cause = "it is answered, or not in the corpus"
+                raise UsageError(f"{answer.url} cannot be of a random sample: {cause}")
+            answer.draw = self._draw
 
 
 def precision(answers: Iterable[StoredAnswer]) -> Precision | None:

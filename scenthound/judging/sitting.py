@@ -1,30 +1,36 @@
 """A sitting: a person or a model answers questions about a crawl's pages, and the corpus follows."""
 
-import random
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
+from itertools import islice
 from typing import NamedTuple, Self
 
 import msgspec
 
 from scenthound.amounts import counted
 from scenthound.errors import UsageError
+from scenthound.inputs.answers import GivenAnswer
 from scenthound.judging.answer_book import AnswerBook
+from scenthound.judging.answer_files import take
 from scenthound.judging.answers import outdated_notice
 from scenthound.judging.judge_crawl import Occasion, description_of, judge_crawl, writable_folders
 from scenthound.judging.passages import telling_passage
-from scenthound.judging.precision import Precision, precision
+from scenthound.judging.precision import Precision, Sample, precision
 from scenthound.judging.quick import HELD, QuickJudge
 from scenthound.records import Record
 from scenthound.store import teachable
-from scenthound.store.answers import Draw, StoredAnswer, topic_hash
+from scenthound.store.answers import StoredAnswer, topic_hash
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.export import page_id
 from scenthound.store.folder import Folder
+from scenthound.store.judgments import latest_judging
+from scenthound.store.last_questions import last_questions, save_questions
 from scenthound.store.teachable import Shown
 
 #: Up to so many pages, judging them all takes little longer than judging some.
 SMALL_CRAWL = 2 * HELD
+#: Answers are a fair sample of the questions if this share of those was answered.
+MOSTLY = 0.75
 
 
 class Question(msgspec.Struct):
@@ -96,14 +102,16 @@ class Sitting:
             self._catalogue = catalogue = stack.enter_context(Catalogue([one.path for one in folders]))
             if obstacle := why_unteachable(catalogue.folders[0]):
                 raise UsageError(obstacle)
-            self._folders, self._threshold = catalogue.folders, catalogue.selection(corpus=True).least
+            self.folders, self._threshold = catalogue.folders, catalogue.selection(corpus=True).least
             self._corpus_before = self._corpus()
             self.description = description_of(catalogue)
             self.book = stack.enter_context(closing(AnswerBook(catalogue, redis)))
             self._resources = stack.pop_all()
         self._quick: QuickJudge | None = None
+        self._listed: set[int] = set()
         self._skipped: set[int] = set()
-        self._drawn: set[int] = set()
+        self._sample: Sample | None = None
+        self._notices: list[str] = []
         self._history: list[int | list[StoredAnswer]] = []  # a skipped key, or what would undo an answer
 
     def __enter__(self) -> Self:
@@ -121,16 +129,17 @@ class Sitting:
         """The unanswered pages whose answers would teach the most, or a random sample of the corpus."""
         self._refresh()
         if at_random:
-            keys = sorted(self._drawable())
-            # The same until the next answer, so that a script or a reloaded page sees the same questions.
-            random.Random(len(self.book.log.all())).shuffle(keys)
-            keys = [key for key in keys if key not in self._skipped][:count]
-            self._drawn.update(keys)
+            answered = self._answered()
+            left = (key for key in self._drawn().keys if key not in answered and key not in self._skipped)
+            keys = list(islice(left, count))
         else:
             keys = self._judge().questions(count, self._skipped)
             if not keys and self._judge().pages < teachable.count_originals(self._catalogue):
                 self._quick = None
                 keys = self._judge().questions(count, self._skipped)
+            if not self._model:
+                self._listed.update(keys)
+                save_questions(self.folders[0], keys)
         return [self._question(page) for page in filter(None, map(self._catalogue.page, keys))]
 
     def question(self, url: str) -> Question:
@@ -171,26 +180,30 @@ class Sitting:
         self._history.pop()
         return url, self.judge_quickly()
 
-    def give(self, answers: Mapping[str, bool | None], at_random: bool = False) -> None:
-        """Store answers by URL, all or none, and judge nothing yet. `at_random` is how they were asked."""
+    def give(
+        self, answers: Mapping[str, bool | None], at_random: bool = False, rows: Sequence[GivenAnswer] = ()
+    ) -> None:
+        """Store a file's rows and answers by URL, all or none, and judge nothing yet.
+
+        `at_random` is how the questions were asked.
+        """
         self._refresh()
-        draw = self.draw(map(self.page, answers)) if at_random else None
-        self.record(self.book.prepare(answers, self._model, draw))
+        taken, notices = take(rows, self._catalogue, self.book) if rows else ([], [])
+        given = [*taken, *self.book.prepare(answers, self._model)]
+        said = [answer for answer in given if answer.on_topic is not None]
+        if at_random:
+            # A script may answer one by one what it has listed at once, and each answer moves the corpus.
+            self._drawn().mark(said, check=self.precision() is None)
+        else:
+            self._sample = None
+            self._mark_as_asked(said)
+        self.record(given)
+        self._notices += notices
 
     def record(self, answers: Iterable[StoredAnswer]) -> None:
         """Store answers that are complete, such as another crawl's, and judge nothing yet."""
         if undoing := self.book.write(answers):
             self._history.append(undoing)
-
-    def draw(self, pages: Iterable[Record]) -> Draw:
-        """The corpus that these pages were drawn from. It refuses any that cannot have been."""
-        drawable, corpus, runs = self._drawable(), len(self._corpus()), self._catalogue.runs()
-        for page in pages:
-            if page.key not in drawable and page.key not in self._drawn:
-                raise UsageError(
-                    f"{page.url} is no unanswered page of the corpus, so it was not drawn from it"
-                )
-        return Draw(runs[-1].name if runs else "", corpus, corpus - len(drawable))
 
     # Judging
 
@@ -202,17 +215,26 @@ class Sitting:
         quick = self._judge()
         before = teachable.shown(self._catalogue, quick.judgments)
         with suppress(BlockingIOError):
-            quick.store(writable_folders(self._folders), msgspec.structs.replace(self._occasion, wait=wait))
+            quick.store(writable_folders(self.folders), msgspec.structs.replace(self._occasion, wait=wait))
         return self._movement(before, quick.judgments)
 
     def finish(self, quick: bool = False) -> Taught:
         """Judge all pages by the answers, or with `quick` only those of a large crawl that they bear on."""
         self._refresh()
-        if self.is_large and self._history:
-            self.judge_quickly(wait=self._occasion.wait)
-        if not (quick and self.is_large):
-            judge_crawl(self._folders, msgspec.structs.replace(self._occasion, if_outdated=True))
+        if self.is_judging_due:
+            if self.is_large and self._history:
+                self.judge_quickly(wait=self._occasion.wait)
+            if not (quick and self.is_large):
+                judge_crawl(self.folders, msgspec.structs.replace(self._occasion, if_outdated=True))
         return self.outcome()
+
+    @property
+    def is_judging_due(self) -> bool:
+        """Whether some pages have yet to be judged by the answers, also those of a killed sitting."""
+        last = latest_judging(self.folders[0])
+        return (
+            bool(last and last.is_partial) or (last.answers if last else "") != self.book.holding().digest()
+        )
 
     @property
     def is_large(self) -> bool:
@@ -240,11 +262,11 @@ class Sitting:
         return precision(one for one in self.book.log.all() if (one.topic, one.model) == own)
 
     def notices(self) -> list[str]:
-        return list(filter(None, [outdated_notice(self._folders), self.book.unreached]))
+        return list(filter(None, [*self._notices, outdated_notice(self.folders), self.book.unreached]))
 
     def _refresh(self) -> None:
-        if topic_hash(self._folders[0].manifest().options) != self.book.topic:
-            raise UsageError(f"the topic of {self._folders[0].path} has changed meanwhile: begin again")
+        if topic_hash(self.folders[0].manifest().options) != self.book.topic:
+            raise UsageError(f"the topic of {self.folders[0].path} has changed meanwhile: begin again")
         self._catalogue.refresh()
 
     def _judge(self) -> QuickJudge:
@@ -263,10 +285,27 @@ class Sitting:
     def _corpus(self) -> set[int]:
         return set(teachable.corpus_keys(self._catalogue, self._threshold))
 
-    def _drawable(self) -> set[int]:
-        """The corpus's pages that neither a person nor this teacher has answered."""
-        answers = self.book.holding().by_page
-        return self._corpus() - {key for key, one in answers.items() if one.model in ("", self._model)}
+    def _answered(self) -> set[int]:
+        """The pages that a person or this teacher has answered."""
+        return {key for key, one in self.book.holding().by_page.items() if one.model in ("", self._model)}
+
+    def _drawn(self) -> Sample:
+        """It stays as it is while its answers move the corpus, which would bias it."""
+        if self._sample is None:
+            run = "".join(last.name for last in self._catalogue.runs()[-1:])
+            # The same until the next answer, so that a script or a reloaded page sees the same questions.
+            self._sample = Sample(self._corpus(), self._answered(), run, seed=len(self.book.log.all()))
+        return self._sample
+
+    def _mark_as_asked(self, answers: Sequence[StoredAnswer]) -> None:
+        """Whoever passes over many questions, say all that deserve a yes, has picked the others."""
+        answered, listed = self._answered() | {one.key for one in answers}, last_questions(self.folders[0])
+        done = self._listed & answered
+        asked = done if len(done) >= MOSTLY * len(done | self._skipped) else set()
+        if len(listed & answered) >= MOSTLY * len(listed) and not self._listed:
+            asked = listed
+        for answer in answers:
+            answer.asked |= answer.key in asked
 
     def _movement(self, before: Mapping[int, Shown], after: Mapping[int, Shown]) -> Movement:
         was, now = ({key for key in before if of[key].relevance >= self._threshold} for of in (before, after))

@@ -17,6 +17,7 @@ from scenthound.records import Link, Record
 
 if TYPE_CHECKING:
     from scenthound.options import Options
+    from scenthound.relevance.answers import Answer
     from scenthound.relevance.topic import Topic
 
 
@@ -71,6 +72,9 @@ class Ranker:
 
     def observe_seeds(self, seeds: Sequence[Link]) -> None:
         """Take in all the seeds, if they are ranked: see `Ordering.ranks_seeds`. A checkpoint needs none."""
+
+    def observe_answers(self, answers: Sequence[Answer]) -> None:
+        """Take in all the answers that hold, in place of the earlier ones. A checkpoint needs none."""
 
     def rescore(self) -> Rescoring:
         """The scores that changed. Called after every few notes, so heavy work must pace itself."""

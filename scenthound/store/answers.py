@@ -50,10 +50,15 @@ class StoredAnswer(msgspec.Struct, omit_defaults=True):
     excerpt: bytes = b""  # see `excerpt_of`; empty if the crawl did not have the page
     draw: Draw | None = None
     written_at: int = 0  # nanoseconds since the epoch. It orders the answers
+    asked: bool = False  # the page was put as a question, and not picked for what its answer would be
 
     @property
     def decided_by(self) -> str:
         return NAMED_MODEL + self.model if self.model else PERSON
+
+    @property
+    def was_asked(self) -> bool:
+        return bool(self.asked or self.model or self.draw)
 
     @property
     def identity(self) -> tuple[int, int, str]:
@@ -73,7 +78,7 @@ def excerpt_of(page: Record) -> bytes:
 
 
 def answer_about(page: Record, on_topic: bool, topic: str, model: str = "") -> StoredAnswer:
-    facts = (page.content_hash, page.title, excerpt_of(page))
+    facts = (page.content_hash, page.title, excerpt_of(page) if page.terms else b"")
     return StoredAnswer(page.key, page.url, on_topic, topic, model, *facts)
 
 

@@ -10,6 +10,7 @@ from scenthound.frontier.contract import Frontier, Rescore
 from scenthound.frontier.shared import Value
 from scenthound.orderings.protocol import Forecast, Ordering, Ranker
 from scenthound.records import Link
+from scenthound.relevance.answers import Answer
 from scenthound.worker.heartbeat import beat_interval
 from scenthound.worker.lease_policy import LARGE_BUDGET
 from scenthound.worker.scoring import bounded
@@ -113,11 +114,17 @@ class Ranking:
         self.given_up_at: int | None = None
         self.seeds: Callable[[], Sequence[Link]] = list
         self.seed_count, self.seeds_are_news = 0, False
+        self.answers: Callable[[], Sequence[Answer]] = list
+        self.answers_are_news = False
 
     def follow_seeds(self, count: int, ranked: Callable[[], Sequence[Link]]) -> None:
         """Of the plan's `count` seeds, `ranked` gives those for the ranker. Only its worker calls that."""
         if count != self.seed_count:
             self.seed_count, self.seeds, self.seeds_are_news = count, ranked, True
+
+    def follow_answers(self, answers: Callable[[], Sequence[Answer]]) -> None:
+        """They have changed, and `answers` gives them all. Only the ranker's worker calls that."""
+        self.answers, self.answers_are_news = answers, True
 
     def step(self, urgently: bool = False) -> Any:
         """Do the ranker's work if this worker has the role. Return the model, if there is a new one."""
@@ -133,12 +140,15 @@ class Ranking:
         if self.seeds_are_news:
             self.seeds_are_news = False
             self.reader.ranker.observe_seeds(self.seeds())
+        is_taught, self.answers_are_news = self.answers_are_news, False
+        if is_taught:
+            self.reader.ranker.observe_answers(self.answers())
         notes = self.reader.read()
         self.behind = notes == NOTES_A_STEP
         if self.reader.overtaken:
             self.reader, self.next_bid = None, 0.0
             return None
-        if self.behind or not (notes or taking_over):
+        if self.behind or not (notes or taking_over or is_taught):
             return None
         self.reader.rescore()
         model = self._share(self.reader.ranker)
@@ -179,7 +189,8 @@ class Ranking:
             self.reader, self.behind = None, False
             self._check_model()
         elif self.reader is None and (ranker := self.ordering.ranker()):
-            self.reader, self.seeds_are_news = LogReader(self.frontier, ranker), True
+            self.reader = LogReader(self.frontier, ranker)
+            self.seeds_are_news = self.answers_are_news = True
             return True
         elif self.reader is not None:
             self.reader.check()

@@ -12,8 +12,10 @@ from scenthound.fetching.rendering.renderer import Renderer
 from scenthound.fetching.requests import Requests
 from scenthound.frontier.contract import Batch, Lease, Merge, Progress
 from scenthound.frontier.session import Session
+from scenthound.store.answers import topic_hash
 from scenthound.store.segments import SegmentWriter, reap
 from scenthound.web.user_agent import user_agent_header
+from scenthound.worker.answers import AnswerWatcher
 from scenthound.worker.crawl import Crawl
 from scenthound.worker.extension import Extension
 from scenthound.worker.failover import RecentSettlements
@@ -64,6 +66,8 @@ class Rounds:
         plan.subscribe(
             lambda plan: self._ranking.follow_seeds(len(plan.seeds), lambda: scorer.ranked_seeds(plan))
         )
+        self._scorer = scorer
+        self._answers = AnswerWatcher(session.frontier, crawl.folder, topic_hash(crawl.options))
         self._recent = RecentSettlements()
         self._writer: SegmentWriter | None = None
         self._news = _News()
@@ -101,11 +105,15 @@ class Rounds:
         if time.monotonic() >= self._next_reaping:
             self._reap()
         self._frequencies.merge(self._frontier, alone=self._session.progress.workers == 1)
+        if (answers := self._answers.poll()) is not None:
+            self._scorer.follow_answers(answers)
+            self._ranking.follow_answers(self._scorer.steering_answers)
         if (model := self._ranking.step(urgently=self._crawl.options.strict_order)) is not None:
             self._news.model = model
         if self._session.in_doubt:
             self._session.in_doubt = False
             self.seen.forget()
+            self._answers.forget()
             self._recent.redo(self._frontier, self._ordering.merge)
 
     def demand(self, held: int) -> Demand:

@@ -14,12 +14,15 @@ from scenthound.orderings.protocol import Ordering, Rating, Setting
 from scenthound.orderings.registry import load_ordering
 from scenthound.outcomes import EXPANDED, PAGES, Outcome
 from scenthound.records import Kind, Link, Record
+from scenthound.relevance.answers import Answer
 from scenthound.relevance.frequencies import SharedFrequencies
 from scenthound.relevance.labels import example_labels, label_of
 from scenthound.relevance.topic import Topic
 from scenthound.signals.popularity import Popularity
+from scenthound.store.answers import StoredAnswer, topic_hash
 from scenthound.web.scope import Scope
 from scenthound.web.urls import link_to
+from scenthound.worker.answers import shared_answers, steering
 from scenthound.worker.plan import MAX_SEED_PAGES, Plan
 
 POPULARITY = Value("popularity", Popularity)
@@ -70,6 +73,7 @@ class Scorer:
         self.topic = Topic(plan.description, self.shared_frequencies.frequencies)
         self.topic_is_seeds = self.topic.empty
         self.labels = example_labels(options, plan.description)
+        self.answers: dict[int, StoredAnswer] = {}  # by key; another thread may replace it
         now = time.time() + plan.clock_offset if now is None else now
         visits = (popularity.urls, popularity.sites) if popularity else ({}, {})
         self.ordering = (ordering or load_ordering(options.order))(Setting(options, self.topic, now, *visits))
@@ -80,7 +84,16 @@ class Scorer:
 
     @classmethod
     def of(cls, frontier: Frontier, plan: Plan, options: Options) -> "Scorer":
-        return cls(plan, options, POPULARITY.get(frontier))
+        scorer = cls(plan, options, POPULARITY.get(frontier))
+        scorer.follow_answers(shared_answers(frontier, topic_hash(options)))
+        return scorer
+
+    def follow_answers(self, answers: Iterable[StoredAnswer]) -> None:
+        self.answers = {answer.key: answer for answer in answers}
+
+    def steering_answers(self) -> list[Answer]:
+        """What the ranker should know of the answers."""
+        return steering(list(self.answers.values()))
 
     def follow(self, plan: Plan) -> None:
         """Take in what other workers and the user have added to the plan."""
@@ -161,8 +174,12 @@ class Scorer:
         """Set the relevance of a page that has been compared with the topic, and prepared."""
         missing = page.outcome is Outcome.SOFT_404
         page.relevance = 0.0 if missing else min(1.0, max(0.0, float(self.ordering.judge(page))))
-        if self.labels and not missing and (label := label_of(page, self.labels)):
+        if missing:
+            return
+        if label := label_of(page, self.labels) if self.labels else None:
             page.relevance = label.relevance
+        if (answer := self.answers.get(page.key)) and not (label and answer.model):
+            page.relevance = float(bool(answer.on_topic))
 
     def screen(self, record: Record) -> None:
         """Mark the links that scope and depth rule out."""

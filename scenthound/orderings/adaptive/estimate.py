@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from scenthound.orderings.adaptive.answers import Answered, teach
 from scenthound.orderings.adaptive.chances import Chances
 from scenthound.orderings.adaptive.links import SITE_PRIOR, Links, UserWords
 from scenthound.orderings.adaptive.memory import Memory
@@ -49,14 +50,18 @@ class Estimate:
         listed: Sequence[Note],
         axes: Array | None,
         max_examples: int,
+        answered: Sequence[Answered] = (),
     ) -> None:
         self.formula, self.weights, self.topic = formula, weights, formula.setting.topic
-        notes = [*(note for note, _ in given), *listed, *memory.notes.values()]
+        stand_ins = (one.note for one in answered if one.key not in memory.notes and one.note.terms)
+        notes = [*(note for note, _ in given), *stand_ins, *listed, *memory.notes.values()]
         self.tables = tables = Tables(notes, memory.moved)
         words = _user_words(self.topic, tables)
         keywords = words.wanted if self.topic.description.words.strip() else None
         labels = [label for _, label in given]
         self.pages = pages = Pages(tables, labels, keywords, axes, weights.pages, max_examples)
+        if answered:
+            teach(pages, answered, weights.pages)
         if pages.examples:
             least = np.sort(pages.like)[-EXAMPLE_KEYWORDS:][0]
             of_examples = 0.7 * pages.like / (pages.like.max() or 1) * (pages.like >= least)

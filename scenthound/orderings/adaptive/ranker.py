@@ -18,9 +18,11 @@ from scenthound.orderings.protocol import Evidence, Forecast, Ranker, Rescoring
 from scenthound.records import Link
 
 if TYPE_CHECKING:
+    from scenthound.orderings.adaptive.answers import Answered
     from scenthound.orderings.adaptive.estimate import Estimate
     from scenthound.orderings.adaptive.meaning import Embeddings
     from scenthound.orderings.adaptive.shortlist import Shortlist
+    from scenthound.relevance.answers import Answer
 
 #: Between two fits a young crawl grows by this share at most, and any crawl by this many pages.
 GROWTH, LONGEST_INTERVAL = 0.4, 1000
@@ -50,6 +52,8 @@ class AdaptiveRanker(Ranker):
         self._seeds: list[Listed] = []
         self._shortlist: Shortlist | None = None
         self._lists_changed = False
+        self._answered: list[Answered] = []
+        self._is_taught = False  # the answers have changed since the queue was scored
 
     def observe(self, note: Any) -> None:
         decoded = msgspec.msgpack.decode(note, type=Note)
@@ -63,10 +67,20 @@ class AdaptiveRanker(Ranker):
         if len(seeds) > len(self._seeds):  # seeds are only ever added
             self._seeds, self._lists_changed = [Listed(link) for link in seeds], True
 
+    def observe_answers(self, answers: Sequence[Answer]) -> None:
+        if answers or self._answered:
+            from scenthound.orderings.adaptive.answers import as_answered
+
+            self._answered = as_answered(
+                answers, self._answered, self._formula.setting.topic, self._embeddings
+            )
+            self._is_taught, self._shared_at = True, -1
+
     def rescore(self) -> Rescoring:
         due = self._scored_at + max(1.0, min(self._interval, self._scored_at * GROWTH))
-        if self._memory.seen < due or self._knows_nothing():
+        if (self._memory.seen < due and not self._is_taught) or self._knows_nothing():
             return Rescoring()
+        self._is_taught = False
         estimate = self._fit()
         scores = estimate.scores()
         ranked = sorted((score for _, score in scores.values()), reverse=True)
@@ -148,7 +162,14 @@ class AdaptiveRanker(Ranker):
         listed = [self._shortlist.note(self._memory, self._estimate, wanted)] if self._shortlist else []
         earlier = self._estimate
         self._estimate = Estimate(
-            self._memory, self._formula, self._weights, self._given, listed, axes, MAX_EXAMPLES
+            self._memory,
+            self._formula,
+            self._weights,
+            self._given,
+            listed,
+            axes,
+            MAX_EXAMPLES,
+            self._answered,
         )
         if earlier is not None:
             self._results.extend(self._estimate.results(earlier))
