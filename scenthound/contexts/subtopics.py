@@ -10,10 +10,11 @@ from statistics import median
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from scenthound.contexts.naming import whole_words
 from scenthound.records import Record
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.page_lists import ListFilters, list_keys
-from scenthound.text.terms import count_terms, surface_words
+from scenthound.text.terms import count_terms
 from scenthound.text.tfidf import Frequencies, unit
 
 MAX_SUBTOPICS, NAME_WORDS, EXAMPLES = 10, 3, 2
@@ -92,7 +93,7 @@ class SubtopicFinder:
         uses = [Use(count_terms(_naming(page), page.language or "en"), page.terms) for page in pages]
         meanings = group_by_meaning(uses, self._frequencies.idf)
         self._groups, self._grouped, self._places = [], set(corpus), dict.fromkeys(corpus[:SAMPLE], "")
-        topic = count_terms(catalogue.manifest.options.topic)
+        topic = count_terms(wording := catalogue.manifest.options.topic)
         about = [
             dict.fromkeys(nlargest(_TELLING, vector, key=vector.__getitem__), _IN_TEXT)
             | dict.fromkeys(use.near, 1.0)
@@ -101,7 +102,8 @@ class SubtopicFinder:
         for meaning in meanings[:MAX_SUBTOPICS]:
             members = [pages[place] for place in meaning.members]
             terms = _best_terms([about[place] for place in meaning.members], about, topic)
-            name = ", ".join(_spelled(terms, members))
+            words = whole_words(terms, members, wording or " ", NAME_WORDS)
+            name = ", ".join(_with_capitals(word, members) for word in words)
             if name and 1 < len(members) < len(pages) and all(name != group.name for group in self._groups):
                 self._groups.append(self._group(name, members))
                 self._places |= {page.key: name for page in members}
@@ -147,14 +149,12 @@ def _best_terms(inside: Sequence[About], everywhere: Sequence[About], topic: Con
         for term, amount in ours.items()
         if len(term) > 1 and term not in topic and not term.isdigit()
     }
-    best = sorted(scores, key=lambda term: (-scores[term], term))[:NAME_WORDS]
+    best = sorted(scores, key=lambda term: (-scores[term], term))[: 4 * NAME_WORDS]
     return [term for term in best if scores[term] >= _NEARLY_AS_GOOD * scores[best[0]]]
 
 
-def _spelled(terms: Sequence[str], members: Sequence[Record]) -> Iterator[str]:
-    """As the group's pages mostly write them, capitals included."""
-    text = "\n".join(f"{_naming(page)}\n{page.text[:3000]}" for page in members)
-    words = surface_words(text, members[0].language or "en")
-    for word in (words[term] for term in terms if term in words):
-        spellings = Counter(re.findall(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text, re.IGNORECASE))
-        yield max(spellings, key=spellings.__getitem__, default=word)
+def _with_capitals(word: str, members: Sequence[Record]) -> str:
+    """As the group's pages mostly write it."""
+    text = "\n".join(f"{page.title}\n{page.text[:3000]}" for page in members)
+    spellings = Counter[str](re.findall(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text, re.IGNORECASE))
+    return max(spellings, key=spellings.__getitem__, default=word)

@@ -27,6 +27,8 @@ def evidence_name(kind: str) -> str:
 
 def reason(page: Record, grounds: Grounds | None, in_corpus: bool, threshold: float) -> str:
     """`threshold` is the relevance that the corpus asks for."""
+    if page.outcome is Outcome.GONE:
+        return "Its site no longer has it."
     if page.outcome is not Outcome.STORED:
         meaning = page.outcome.meaning.removeprefix("stored, ")
         is_copy = page.outcome in (Outcome.COPY, Outcome.NEAR_COPY) and page.copy_of

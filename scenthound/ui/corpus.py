@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from scenthound.contexts.matcher import Matcher
-from scenthound.store.page_lists import ListFilters, list_rows
+from scenthound.store.page_lists import ListFilters, best_rows
 from scenthound.ui import browse
 from scenthound.ui.entries import Entry, entries_of
 from scenthound.ui.starting import failure_of, next_step
@@ -21,7 +21,7 @@ async def corpus(visit: Visit) -> Page:
     filters = ListFilters(in_corpus=True if overview.corpus else None)
 
     def best(matcher: Matcher) -> list[Entry]:
-        return entries_of(matcher.catalogue, list_rows(matcher.catalogue, filters, _BEST), answers)
+        return entries_of(matcher.catalogue, best_rows(matcher.catalogue, filters, _BEST), answers)
 
     data: dict[str, Any] = {
         "topic": overview.topic,

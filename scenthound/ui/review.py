@@ -51,7 +51,8 @@ async def review(visit: Visit) -> Page:
         "left": [move.page._asdict() for move in state.left],
         "notices": state.notices,
     }
-    extras = {"state": state, "about": read["about"], "topic": visit.crawl.folder.manifest().options.topic}
+    options = visit.crawl.folder.manifest().options
+    extras = {"state": state, "about": read["about"], "topic": options.topic or options.keyword}
     return Page("review.html", data, extras)
 
 

@@ -82,7 +82,8 @@ def go_on(visit: Visit) -> str:
         return visit.url()
     if visit.text("pages"):
         arguments.append(f"--max-pages={progress.spent + _pages(visit, 1)}")
-    if phase and phase.run == progress.run:
+    # A night that was stopped at its very start has not noted a phase yet.
+    if (phase and phase.run == progress.run) or (progress.run != FIRST_RUN and not progress.spent):
         arguments += ["--run=nightly", f"--run-id={progress.run}"]
     if not progress.workers:
         visit.crawl.agent.run_crawl(arguments)

@@ -67,7 +67,7 @@ def test_the_first_page_has_the_corpus_its_subtopics_and_the_released_keys(clien
     first = wait_until(lambda: (page := client.json("/index"))["subtopics_complete"] and page)
     assert (first["topic"], first["corpus"], first["stored"]) == ("spiders", 24, 29)
     assert {"pages", "common_keywords", "categories", "crawls"} <= first.keys()
-    assert {page["title"][-1] for page in first["best"][:3]} == {"6"}
+    assert {page["title"][-1] for page in first["best"][:3]} == {"5"}  # a relevance of 1 is a label
     groups = {}
     for subtopic in first["subtopics"]:
         (meaning,) = {title.split()[0] for title in titles(client, subtopic=subtopic["name"])}

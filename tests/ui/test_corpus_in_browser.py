@@ -70,7 +70,8 @@ def test_start_see_correct_and_follow_a_corpus(browser, frontier, site, tmp_path
             web.pages["/manual"] = edited
             web.pages |= {"/animal/8.html": note("animal", 8), "/animal/2.html": Reply("Sorry", 500)}
             del web.pages["/animal/1.html"]
-            scenthound("nightly", "--out", tmp_path, "--run-id=tonight", "--max-pages=100")
+            scenthound("nightly", "--out", tmp_path, "--run-id=tonight", "--max-pages=100", "--max-time=0.001")
+            continue_the_night(page)
             follow_the_changes(page)
     assert elsewhere.hits == []
 
@@ -176,6 +177,13 @@ def review_by_touch(page, client):
     expect(page.get_by_role("button", name="No", exact=True)).to_be_in_viewport()
     page.get_by_role("button", name="No", exact=True).tap()
     wait_until(lambda: client.json("/review")["no"] == 1)
+
+
+def continue_the_night(page):
+    page.goto("/")
+    expect(page.locator("#run")).to_contain_text("Stopped")
+    page.get_by_role("button", name="Continue").tap()
+    expect(page.locator("#run")).to_contain_text("Finished")
 
 
 def follow_the_changes(page):

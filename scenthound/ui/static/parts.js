@@ -7,9 +7,9 @@ export async function pageOf(response) {
 
 export async function takeParts(page) {
   const hadTarget = target();
-  for (const fresh of page.querySelectorAll("[data-part]")) {
+  for (const fresh of page.querySelectorAll("[id]")) {
     const old = document.getElementById(fresh.id);
-    if (!old) continue;
+    if (!old || !("part" in old.dataset || "part" in fresh.dataset)) continue;
     for (const details of old.querySelectorAll("details[id]")) {
       page.getElementById(details.id)?.toggleAttribute("open", details.open);
     }
