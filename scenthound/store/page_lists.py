@@ -71,7 +71,9 @@ def best_rows(catalogue: Catalogue, filters: ListFilters, limit: int) -> list[Ro
     """As `list_rows`, but with the examples and the answered pages last, which were given and not found."""
     source, values = _source(catalogue, filters)
     query = f"SELECT key, date, in_corpus {source} ORDER BY relevance = 1, relevance DESC, key LIMIT ?"
-    return [Row(key, date, bool(inside)) for key, date, inside in catalogue.db.execute(query, [*values, limit])]
+    return [
+        Row(key, date, bool(inside)) for key, date, inside in catalogue.db.execute(query, [*values, limit])
+    ]
 
 
 def list_keys(catalogue: Catalogue, filters: ListFilters) -> list[int]:

@@ -6,7 +6,6 @@ from scenthound.analysis.overview import Overview
 from scenthound.api.crawls import Crawl
 from scenthound.contexts.subcrawls import MAX_PAGES
 from scenthound.errors import ScenthoundError, UsageError
-from scenthound.extensions.nightly.night import PHASE
 from scenthound.frontier.contract import State
 from scenthound.inputs.typed_urls import typed_url
 from scenthound.ui.visit import Page, Visit
@@ -71,6 +70,9 @@ def failure_of(visit: Visit, overview: Overview) -> str:
 
 def go_on(visit: Visit) -> str:
     """Continue the latest run, with `pages` more than it has requested and any further start URLs."""
+    from scenthound.crawl.open import FIRST_RUN
+    from scenthound.extensions.nightly.night import PHASE
+
     arguments, folder = _start_urls(visit), visit.crawl.folder
     try:
         with Crawl([folder.path]).frontier() as frontier:

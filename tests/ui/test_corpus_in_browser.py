@@ -70,7 +70,9 @@ def test_start_see_correct_and_follow_a_corpus(browser, frontier, site, tmp_path
             web.pages["/manual"] = edited
             web.pages |= {"/animal/8.html": note("animal", 8), "/animal/2.html": Reply("Sorry", 500)}
             del web.pages["/animal/1.html"]
-            scenthound("nightly", "--out", tmp_path, "--run-id=tonight", "--max-pages=100", "--max-time=0.001")
+            scenthound(
+                "nightly", "--out", tmp_path, "--run-id=tonight", "--max-pages=100", "--max-time=0.001"
+            )
             continue_the_night(page)
             follow_the_changes(page)
     assert elsewhere.hits == []
