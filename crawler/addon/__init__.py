@@ -16,12 +16,13 @@ from scenthound.errors import ScenthoundError, UsageError
 from .connection import AnyRedis
 from .leftovers import check_leftovers
 from .membership import Membership
-from .policy import SLOT, Policy
+from .policy import SLOT, Policy, topic_of
 
 SCHEDULER = f"{__name__}.scheduler.SharedScheduler"
 ROBOTS = f"{__name__}.robots.SharedRobots"
 RETRIES = f"{__name__}.retries.OutlastFaults"
 ITEMS = f"{__name__}.items.RedisItems"
+JUDGE, TRACE = f"{__name__}.topic.JudgeResponses", f"{__name__}.topic.TraceRequests"
 STOCK_ROBOTS = "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware"
 SCRAPY_REDIS_ITEMS = "scrapy_redis.pipelines.RedisPipeline"
 
@@ -59,6 +60,10 @@ class FrontierAddon:
             _replace(settings, "DOWNLOADER_MIDDLEWARES", STOCK_ROBOTS, ROBOTS, 100)
         # Just outside RetryMiddleware, at 550.
         settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", load_object(RETRIES), 540)
+        if topic_of(settings):
+            # Next to the engine, where each sees what the project's own middlewares have left.
+            settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", load_object(JUDGE), 1)
+            settings.setdefault_in_component_priority_dict("SPIDER_MIDDLEWARES", load_object(TRACE), 1)
         pipelines = settings.getdict("ITEM_PIPELINES")
         if settings.getbool("SCENTHOUND_PUSH_ITEMS") or pipelines.get(SCRAPY_REDIS_ITEMS) is not None:
             _replace(settings, "ITEM_PIPELINES", SCRAPY_REDIS_ITEMS, ITEMS, 1000)

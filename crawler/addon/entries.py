@@ -24,26 +24,31 @@ class Entries:
         self.seen: set[int] = set()  # spares the frontier most of the repeats
         self.starts: Counter[bytes] = Counter()
 
-    def key(self, request: Request) -> int | None:
-        """None if this worker has queued the same request before."""
+    def key(self, request: Request) -> int:
         name = self.spider.crawler.request_fingerprinter.fingerprint(request)
-        if request.dont_filter:
-            if request.meta.get("is_start_request") and TOKEN not in request.meta:
-                # Every worker yields the start requests, and they must agree on each one's key.
-                self.starts[name] += 1
-                return xxh3_64_intdigest(name + f"{self.run} {self.starts[name]}".encode()) >> 1
-            return xxh3_64_intdigest(os.urandom(16)) >> 1
-        key = xxh3_64_intdigest(name) >> 1
+        if not request.dont_filter:
+            return xxh3_64_intdigest(name) >> 1
+        if request.meta.get("is_start_request") and TOKEN not in request.meta:
+            # Every worker yields the start requests, and they must agree on each one's key.
+            self.starts[name] += 1
+            return xxh3_64_intdigest(name + f"{self.run} {self.starts[name]}".encode()) >> 1
+        return xxh3_64_intdigest(os.urandom(16)) >> 1
+
+    def is_new(self, key: int) -> bool:
+        """False if this worker has queued the same request before."""
         if key in self.seen:
-            return None
+            return False
         if len(self.seen) >= SEEN_IN_MEMORY:
             self.seen.clear()
         self.seen.add(key)
-        return key
+        return True
 
-    def entry(self, key: int, request: Request) -> Entry:
-        meta = stored_meta(request)
-        host = str(meta.get("download_slot") or urlparse_cached(request).hostname or "local")
-        payload = codec.encode(request, self.spider, meta)
+    def entry(self, key: int, request: Request, score: float) -> Entry:
+        payload = codec.encode(request, self.spider, stored_meta(request))
         # The URL is in the payload.
-        return Entry(key, host, "", bounded(request.priority), payload=payload)
+        return Entry(key, host_of(request), "", bounded(score), payload=payload)
+
+
+def host_of(request: Request) -> str:
+    """What the request is paced by."""
+    return str(stored_meta(request).get("download_slot") or urlparse_cached(request).hostname or "local")

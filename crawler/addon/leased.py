@@ -18,6 +18,8 @@ from .policy import SLOT, Policy
 TOKEN = "_scenthound_lease"
 #: Where a leased request keeps the download slot that the spider gave it.
 OWN_SLOT = "_scenthound_slot"
+#: With a topic, where a callback finds its page's relevance.
+RELEVANCE = "scenthound_relevance"
 
 
 @dataclass(eq=False)
@@ -37,6 +39,7 @@ class LeasedRequest:
     setback: Setback | None = None
     decided: bool = False
     committed: bool = False
+    note: bytes = b""  # for the ranker
     counters: Counter[str] = field(default_factory=Counter)
 
     def finish(self, outcome: Outcome, detail: str = "") -> None:
@@ -52,6 +55,7 @@ class LeasedRequest:
         settlement = Settlement(
             self.lease, self.outcome, self.contact, retry=self.retry, block=self.block, counters=self.counters
         )
+        settlement.note = self.note
         return with_waits(settlement, self.setback, self.ended_at)
 
 
@@ -62,7 +66,7 @@ def lease_meta(lease: Lease) -> dict[str, object]:
 
 def stored_meta(request: Request) -> dict[str, object]:
     """The request's meta, less what `Downloads.begin` put there."""
-    meta = {key: value for key, value in request.meta.items() if key not in (TOKEN, OWN_SLOT)}
+    meta = {key: value for key, value in request.meta.items() if key not in (TOKEN, OWN_SLOT, RELEVANCE)}
     if meta.get("download_slot") == SLOT:
         del meta["download_slot"]
         meta.pop("autothrottle_dont_adjust_delay", None)
@@ -91,6 +95,10 @@ class Downloads:
         """The lease that is this very request's, and not only in a meta that it copied."""
         leased = self._started.get(request.meta.get(TOKEN, ""))
         return leased if leased and leased.request is request else None
+
+    def continued_by(self, request: Request) -> LeasedRequest | None:
+        """The lease whose meta this request has copied, as a redirect or a retry does."""
+        return self._started.get(request.meta.get(TOKEN, ""))
 
     def end(self, leased: LeasedRequest) -> None:
         """Have its host keep the delay that the project's settings ask for."""

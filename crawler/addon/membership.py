@@ -8,10 +8,11 @@ from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
-from scenthound.errors import ScenthoundError
+from scenthound.errors import ScenthoundError, UsageError
 from scenthound.frontier.connect import connect
 from scenthound.frontier.contract import Frontier, State
 from scenthound.frontier.parking import start_afresh
+from scenthound.frontier.shared import Value
 from scenthound.worker.identity import new_id
 from scenthound.worker.plan import read_plan
 
@@ -21,6 +22,8 @@ from .policy import Policy
 logger = logging.getLogger(__name__)
 
 NO_BUDGET = 10**14
+#: What the queued requests' scores are by; empty for their priorities.
+TOPIC = Value("topic", str)
 
 
 class Membership:
@@ -38,9 +41,14 @@ class Membership:
     def check(self) -> None:
         """Raise if the frontier cannot be reached, or is not the add-on's to use."""
         with closing(self.connect()) as frontier:
-            if frontier.open() and read_plan(frontier):
+            if not frontier.open():
+                return
+            if read_plan(frontier):
                 name = self.policy.name
                 raise ScenthoundError(f"{name!r} names a focused crawl: set SCENTHOUND_NAME to another")
+            progress = frontier.status().progress
+            if progress.run and (progress.workers or not self.policy.flush_on_start):
+                self._check_topic(frontier)
 
     def join(self, frontier: Frontier) -> str:
         """Open the frontier, and return the run."""
@@ -54,6 +62,10 @@ class Membership:
                 frontier.close()
                 frontier.open(self.id)
             progress = frontier.status().progress
+            if progress.run:
+                self._check_topic(frontier)
+            elif policy.topic:
+                TOPIC.write(frontier, policy.topic)
             run = progress.run
             if not run or (progress.drained and progress.spent and not progress.workers):
                 # Start requests are queued once in a run, however many workers yield them.
@@ -72,6 +84,14 @@ class Membership:
             frontier.leave(self.id)
             if not (failed or self.policy.persist or frontier.status().progress.workers):
                 frontier.destroy()
+
+    def _check_topic(self, frontier: Frontier) -> None:
+        if (theirs := TOPIC.get(frontier) or "") != self.policy.topic:
+            raise UsageError(
+                f"the frontier {self.policy.name!r} is ordered by "
+                f"{f'the topic {theirs!r}' if theirs else 'priority, with no topic'}: give the same "
+                "SCENTHOUND_TOPIC, another SCENTHOUND_NAME, or SCHEDULER_FLUSH_ON_START to begin again"
+            )
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

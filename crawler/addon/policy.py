@@ -12,9 +12,11 @@ from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy_redis.connection import get_redis_from_settings
 from scrapy_redis.spiders import RedisMixin
 
+from scenthound.errors import UsageError
 from scenthound.fetching.retry_policy import RetryPolicy
 from scenthound.frontier.connect import without_credentials
 from scenthound.options import Options
+from scenthound.text.terms import count_terms
 from scenthound.worker.attach import REDIS_VARIABLE
 
 #: The downloader slot of every leased request.
@@ -37,6 +39,8 @@ class Policy:
     flush_on_start: bool
     wait_for_urls: float
     retries: RetryPolicy
+    topic: str = ""
+    budget: int = 0  # the pages after which each worker closes; 0 for no limit
 
     @classmethod
     def of(cls, settings: Settings, spider: Spider) -> "Policy":
@@ -58,6 +62,8 @@ class Policy:
             flush_on_start=settings.getbool("SCHEDULER_FLUSH_ON_START"),
             wait_for_urls=math.inf if wait < 0 else wait,
             retries=RetryPolicy(settings.get("SCENTHOUND_RETRY_FOR")),
+            topic=topic_of(settings),
+            budget=settings.getint("CLOSESPIDER_PAGECOUNT"),
         )
 
     @property
@@ -97,7 +103,16 @@ class Policy:
             f"the frontier is {'emptied' if self.flush_on_start else 'kept'} when the first worker starts "
             f"and {'kept' if self.persist else 'emptied'} when the last one leaves; "
             f"the wait for more start URLs is {waiting}"
-        )
+        ) + (f"; requests are ordered by the topic {self.topic!r}" if self.topic else "")
+
+
+def topic_of(settings: Settings) -> str:
+    topic = settings.get("SCENTHOUND_TOPIC") or ""
+    if not isinstance(topic, str):
+        raise UsageError(f"SCENTHOUND_TOPIC must be a text that names the subject, not {topic!r}")
+    if topic.strip() and not count_terms(topic, ""):
+        raise UsageError(f"SCENTHOUND_TOPIC {topic!r} has only stop words or signs: add words that name it")
+    return topic.strip()
 
 
 def is_redis_spider(spider: Spider) -> bool:

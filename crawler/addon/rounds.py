@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from scrapy import Spider, signals
 from scrapy.exceptions import DontCloseSpider
@@ -21,6 +22,9 @@ from .leased import LeasedRequest
 from .membership import Membership
 from .policy import is_redis_spider
 
+if TYPE_CHECKING:
+    from .steering import Steering
+
 logger = logging.getLogger(__name__)
 
 #: A RedisSpider is often started first and fed afterwards.
@@ -30,9 +34,16 @@ FIRST_URL_WAIT = 30.0
 class ProjectRounds:
     """The lease loop's `Work` for another project's spider."""
 
-    def __init__(self, spider: Spider, session: Session, member: Membership, feeder: Feeder | None) -> None:
+    def __init__(
+        self,
+        spider: Spider,
+        session: Session,
+        member: Membership,
+        feeder: Feeder | None,
+        steering: "Steering | None" = None,
+    ) -> None:
         self._spider, self._crawler, self._session = spider, spider.crawler, session
-        self._member, self._feeder = member, feeder
+        self._member, self._feeder, self._steering = member, feeder, steering
         self._found: list[Entry] = []
         self._queuing: list[Entry] = []  # in this round
         self._new = 0
@@ -50,6 +61,8 @@ class ProjectRounds:
 
     def begin(self) -> None:
         """The worker has joined already: the keys of its start requests depend on the run."""
+        if self._steering:
+            self._steering.begin()
 
     async def before_round(self, ended: Sequence[LeasedRequest]) -> None:
         if self._feeder and not engine.is_closing(self._crawler):
@@ -65,8 +78,12 @@ class ProjectRounds:
             self._session.frontier.settle([leased.settlement() for leased in ended])
         if self._feeder:
             self._feeder.remove_fed()
+        if self._steering:
+            self._steering.rank()
 
     def demand(self, held: int) -> Demand:
+        if self._steering:
+            return self._steering.demand(held)
         return Demand(max(0, self._member.policy.concurrency - held))
 
     def is_over(self, batch: Batch, idle: bool) -> bool:
@@ -86,7 +103,7 @@ class ProjectRounds:
         self._may_close = self.idle and time.monotonic() - self._last_work >= wait
         if (self.idle, self._may_close) != before:
             engine.wake(self._crawler)
-        return False
+        return bool(self._steering and self._steering.after_round())
 
     def item(self, lease: Lease) -> LeasedRequest:
         leased = LeasedRequest(lease)
@@ -106,6 +123,8 @@ class ProjectRounds:
         await self.closed.wait()
         if self._found and not failed:
             await self._session.call(self._session.frontier.add, self._found)
+        if self._steering and not failed:
+            await self._session.call(self._steering.leave)
 
     def leave(self, failed: bool) -> None:
         self._member.leave(self._session.frontier, failed)

@@ -4,7 +4,7 @@ import logging
 import time
 from collections import deque
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -27,6 +27,9 @@ from .membership import Membership
 from .policy import Policy
 from .rounds import ProjectRounds
 
+if TYPE_CHECKING:
+    from .steering import Steering
+
 logger = logging.getLogger(__name__)
 
 
@@ -48,9 +51,14 @@ class SharedScheduler(LeaseScheduler[LeasedRequest]):
         #: On the frontier's thread: run a command on one of the project's own keys.
         self.command = partial(command, member.client, life.stopping)
         feeder = Feeder(spider, session, self.command, member.client) if policy.in_redis else None
-        self._rounds = ProjectRounds(spider, session, member, feeder)
-        self._unstorable: deque[Request] = deque()
         self.downloads = Downloads(crawler, policy)
+        self.steering: Steering | None = None
+        if policy.topic:
+            from . import steering
+
+            self.steering = steering.Steering(policy, session, self.downloads)
+        self._rounds = ProjectRounds(spider, session, member, feeder, self.steering)
+        self._unstorable: deque[Request] = deque()
         self.hosts = Hosts(crawler, policy)
         heartbeat = Heartbeat(member.connect, member.id, policy.lease_time)
         super().__init__(crawler, LeaseLoop(session, heartbeat, life, self._rounds, policy.retries))
@@ -66,11 +74,13 @@ class SharedScheduler(LeaseScheduler[LeasedRequest]):
     def enqueue_request(self, request: Request) -> bool:
         if (leased := self.downloads.of(request)) and leased.outcome is None:
             return True  # it goes back with its lease
-        if (key := self._entries.key(request)) is None:
+        key = self._entries.key(request)
+        score = self.steering.rate(request, key) if self.steering else request.priority
+        if not self._entries.is_new(key):
             self.crawler.stats.inc_value("dupefilter/filtered")
             return False
         try:
-            self._rounds.add(self._entries.entry(key, request))
+            self._rounds.add(self._entries.entry(key, request, score))
             self.loop.life.news.set()
         except CodecError as error:
             self._keep_in_memory(request, error)
@@ -89,6 +99,8 @@ class SharedScheduler(LeaseScheduler[LeasedRequest]):
     def request_done(self, request: Request) -> None:
         if leased := self.downloads.of(request):
             self.hosts.judge(leased)
+            if self.steering:
+                leased.note = self.steering.note(leased)
             self.downloads.end(leased)
             self.loop.commit(leased)
 

@@ -1,74 +1,21 @@
 """The add-on in other people's projects, run with `scrapy crawl`."""
 
 import json
-import os
 import signal
-import subprocess
-import sys
-import tempfile
 import uuid
 from collections import Counter
 from datetime import date
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 import redis
 
 from tests.frontier.deployments import cluster
 from tests.support.commands import scenthound
+from tests.support.projects import lines, only_error
 from tests.support.servers import Reply, free_port, html, wait_until
 from tests.support.webs import Web
-
-PROJECTS = Path(__file__).parent / "projects"
-
-
-class Scrapy(subprocess.Popen):
-    def __init__(self, cwd, project, spider, *words, env=(), **settings):
-        command = [sys.executable, "-m", "scrapy", "crawl", spider, *map(str, words)]
-        settings = {"TELNETCONSOLE_ENABLED": 0, "REMOTE_CONTROL_ENABLED": 0} | settings
-        command += [word for name, value in settings.items() for word in ("-s", f"{name}={value}")]
-        env = (
-            os.environ
-            | {"PYTHONPATH": str(PROJECTS), "SCRAPY_SETTINGS_MODULE": f"{project}.settings"}
-            | dict(env)
-        )
-        descriptor, self.log = tempfile.mkstemp(dir=cwd)
-        super().__init__(command, cwd=cwd, env=env, stdout=descriptor, stderr=descriptor)
-        os.close(descriptor)
-
-    def output(self):
-        return Path(self.log).read_text()
-
-    def ended(self, expect=0):
-        assert self.wait(150) == expect, self.output()
-        assert expect or "ERROR" not in self.output(), self.output()
-        return self.output()
-
-
-@pytest.fixture
-def scrapy(tmp_path):
-    processes = []
-
-    def start(*words, **keywords):
-        processes.append(Scrapy(tmp_path, *words, **keywords))
-        return processes[-1]
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.wait()
-
-
-def lines(*paths):
-    return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
-
-
-def only_error(output):
-    [line] = [line for line in output.splitlines() if "] ERROR: " in line]
-    assert "Traceback" not in output
-    return line
 
 
 def all_joined(workers):

@@ -18,6 +18,16 @@ class Pages(CrawlSpider):
         yield {"url": response.url}
 
 
+class Topical(Pages):
+    name = "topical"
+
+    def parse_page(self, response):
+        yield {"url": response.url, "relevance": response.meta["scenthound_relevance"]}
+        if response.url.endswith("/hub"):
+            yield response.follow("/urgent", self.parse_page, priority=1)
+            yield response.follow("/unstorable", lambda answer: self.parse_page(answer))
+
+
 class Overriding(Pages):
     name = "overriding"
     custom_settings: ClassVar = {"DUPEFILTER_CLASS": "scrapy_redis.dupefilter.RFPDupeFilter"}
