@@ -19,7 +19,7 @@ from scenthound.extract.state import MAX_DEPTH, linked_data_of, loaded, states_o
 
 #: A page that shows more than this keeps what it shows, and data must hold at least so much. Both are sizes.
 LITTLE, ENOUGH = 500, 250
-_MAX_VALUES = 200_000
+_MAX_VALUES, _MAX_TEXTS, _PARAGRAPH = 200_000, 30, 80
 _TITLES, _ADDRESSES = (
     ("title", "headline", "heading", "question"),
     ("slug", "url", "path", "href", "permalink"),
@@ -33,9 +33,9 @@ _ELSEWHERE = names(
     """i18 intl locale locales messages translations dictionary strings labels nav navigation menu menus
     header footer sidebar banner cookie cookies consent modal popup newsletter seo meta config settings
     related recommended similar popular latest more next prev previous comments reviews author authors
-    error errors ads"""
+    error errors ads alt image images media gallery promo promos"""
 )
-_CODE = re.compile(r"[{};=]")
+_CODE, _NO_LETTERS = re.compile(r"[{};=]"), re.compile(r"<[^<>]*>|\W")
 
 
 class Embedded:
@@ -62,9 +62,11 @@ class Embedded:
         # Its publisher hides the rest from whoever has not paid.
         if any(str(thing.get("isAccessibleForFree")).lower() == "false" for thing in things):
             return
-        if len(articles := [one for one in things if isinstance(one.get("articleBody"), str)]) == 1:
+        articles = [one for one in things if isinstance(one.get("articleBody"), str)]
+        # A thread's body is only its first post.
+        if len(articles) == 1 and articles[0].get("@type") != "DiscussionForumPosting":
             yield _heading(articles[0].get("headline"), 1) + text_as_html(articles[0]["articleBody"])
-        found = (_Walk(self._url).html(state) for state in states_of(self.scripts))
+        found = (_Walk(self._url).content(state) for state in states_of(self.scripts))
         yield max(found, key=len, default="")
 
 
@@ -73,19 +75,33 @@ class _Walk:
 
     def __init__(self, url: str) -> None:
         self._name = _last_part(url)
-        self._seen: set[str] = set()
+        self._seen: set[bytes] = set()
+        self._sizes: list[int] = []  # of the texts
         self._left = _MAX_VALUES
 
-    def html(self, value: Any, is_content: bool = False, depth: int = 0, level: int = 1) -> str:
+    def content(self, state: Any) -> str:
+        """Nothing if the texts are scraps, as a shop's or a landing page's are: a browser orders those."""
+        html, total = self._html(state), sum(self._sizes)
+        if total < 2 * (_MAX_VALUES - self._left):  # a note beside other data, which the page is about
+            return ""
+        in_paragraphs = sum(size for size in self._sizes if size >= _PARAGRAPH)
+        is_whole = len(self._sizes) <= _MAX_TEXTS and in_paragraphs >= 0.9 * total
+        return html if is_whole or 2 * max(self._sizes) >= total else ""
+
+    def _html(self, value: Any, is_content: bool = False, depth: int = 0, level: int = 1) -> str:
         self._left -= 1
         if depth > MAX_DEPTH or self._left < 0:
             return ""
         if isinstance(value, str):
             if value.startswith(('{"', "[{")):  # a stored response of the site's API
-                return self.html(loaded(value), False, depth + 1, level)
+                return self._html(loaded(value), False, depth + 1, level)
             return self._once(text_as_html(value)) if is_content and _is_prose(value) else ""
         if isinstance(value, list):
-            return "".join(self.html(item, is_content, depth + 1, level) for item in self._own(value))
+            if is_content and all(isinstance(item, str) for item in value):
+                return self._html("\n\n".join(value), True, depth + 1, level)
+            if any(isinstance(item, dict) and is_block(item) for item in value):
+                return self._once("".join(map(block_as_html, value)))
+            return "".join(self._html(item, is_content, depth + 1, level) for item in self._own(value))
         if not isinstance(value, dict):
             return ""
         if is_block(value):
@@ -95,7 +111,7 @@ class _Walk:
         for key, item in value.items():
             words = [word.lower() for word in _WORDS.findall(key[:100])] or [""]
             if key not in _TITLES and id(item) in own and _ELSEWHERE.isdisjoint(words):
-                parts.append(self.html(item, words[-1] in _CONTENT, depth + 1, level + bool(title)))
+                parts.append(self._html(item, words[-1] in _CONTENT, depth + 1, level + bool(title)))
         inner = "".join(parts)
         return inner and _heading(title, level) + inner
 
@@ -108,10 +124,12 @@ class _Walk:
 
     def _once(self, html: str) -> str:
         """A text is often there twice, as HTML and as its source."""
-        start = re.sub(r"<[^<>]*>|\W", "", html[:4000])[:200]
-        is_new = len(start) < 30 or start not in self._seen
-        self._seen.add(start)
-        return html if is_new else ""
+        letters = _NO_LETTERS.sub("", html).encode(errors="replace")
+        if letters[:200] in self._seen:
+            return ""
+        self._seen.add(letters[:200])
+        self._sizes.append(len(letters))
+        return html
 
 
 def _things(value: Any, depth: int) -> Iterator[dict[str, Any]]:

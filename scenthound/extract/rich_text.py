@@ -6,7 +6,7 @@ from typing import Any
 
 from scenthound.extract.state import MAX_DEPTH
 
-_HTML = re.compile(r"</(?:p|div|h[1-6]|li|table|pre|a|b|strong|em)>|<br\s*/?>", re.I)
+_HTML = re.compile(r"</(?:p|div|h[1-6]|li|table|pre|a|b|strong|em)>|<br\s*/?>|<img\s", re.I)
 _MARKDOWN = re.compile(r"^(?:#{1,6} \S|```|[-*] \S.*\n[-*] )|\]\([^\s()]+\)|\*\*\w[^*\n]*\*\*", re.M)
 _HEADING = re.compile(r"h(?:eading)?([1-6]|one|two|three)?")
 _LEVELS = {"one": "1", "two": "2", "three": "3"}

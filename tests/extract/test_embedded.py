@@ -42,6 +42,7 @@ CARRIERS = {
     "html": as_json({"title": {"rendered": "Kites"}, "content": {"rendered": f"<p>{ONE}</p><p>{TWO}</p>"}}),
     "twice": as_json({"post": POST | {"bodyHtml": f"<p>{ONE}</p><p>{TWO}</p>"}}),
     "paragraphs": as_json({"title": "Kites", "paragraphs": [ONE, TWO]}),
+    "sections": as_json({"title": "Kites", "sections": [{"text": ONE}, {"text": TWO}]}),
     "among others": as_json({"posts": [RIVAL, POST], "relatedPosts": [RIVAL], "i18n": {"text": OTHER}}),
     "by id": as_json({"apolloState": {"Post:1": RIVAL, "Post:2": POST}}),
     "contentful": as_json({"title": "Kites", "doc": blocks("nodeType", "content", "text", "value")}),
@@ -88,12 +89,15 @@ def test_plain_text_in_data_is_not_markup():
         as_json({"posts": [RIVAL, RIVAL | {"slug": "sails"}]}),
         as_json({"_nextI18Next": {"text": ONE}, "messages": {"body": TWO}, "description": OTHER}),
         as_json({"content": "var a = {b: 1}; " * 50, "body": "QUJD" * 200}),
+        as_json({"tiles": [{"text": prose(number, 4)} for number in range(40)]}),
+        as_json({"offer": {"text": ONE}, "prices": list(range(2000))}),
+        linked({"@type": "DiscussionForumPosting", "articleBody": ONE}),
         as_json({"body": "Too short to be the page."}),
         linked({"articleBody": ONE, "isAccessibleForFree": "False"}) + as_json(POST),
         '<script type="application/json">{"body": "cut' + "</script>",
         '<script type="application/json">' + "[" * 100_000 + "</script>",
     ],
-    ids=["a list", "translations", "code", "short", "paid", "broken", "deep"],
+    ids=["a list", "translations", "code", "scraps", "a note", "a thread", "short", "paid", "broken", "deep"],
 )
 def test_other_data_leaves_a_shell(script):
     assert read(shell(script)).outcome is Outcome.EMPTY_SHELL
