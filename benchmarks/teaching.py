@@ -1,70 +1,73 @@
-"""What answers do for the corpus, by their number and by how the pages were chosen.
+"""What an answer costs on a large crawl, which is made by repeating a crawl's pages on other hosts.
 
-python -m benchmarks.teaching REPLAY
-
-The crawls are those of benchmarks.corpus, so the answers steer nothing. They are read from the tasks' labels,
-and one in twenty is turned into its opposite.
+python -m benchmarks.teaching DIR [--pages 50000]
 """
 
 import argparse
-import random
-from collections import defaultdict
-from collections.abc import Iterator
+import tempfile
+import time
+from copy import copy
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
-from statistics import fmean
+from statistics import median
 
-from benchmarks.corpus import FILES, WEBS, fetched
-from benchmarks.tasks import Task, tasks
-from scenthound.relevance.answers import Answer
-from scenthound.relevance.learner import Learner
+import scenthound
+from scenthound.judging.sitting import Sitting
+from scenthound.outcomes import Outcome
+from scenthound.store.catalogue import Catalogue
+from scenthound.store.folder import Folder
+from scenthound.store.segments import SegmentWriter
+from scenthound.web.urls import locate
 
-COUNTS, WRONG, SEEDS = (0, 10, 20, 40, 100), 0.05, 3
-
-
-def f1(task: Task, relevance: dict[int, float]) -> float:
-    corpus = {key for key, chance in relevance.items() if chance >= 0.5}
-    return 2 * len(corpus & task.relevant) / (len(corpus) + len(task.relevant))
+ANSWERS = 20
 
 
-def trials(task: Task) -> Iterator[tuple[str, int, float]]:
-    """How the pages were chosen, the number of answers, and the F1 after them."""
-    pages = {page.key: page for page in fetched(task)}
-    learner = Learner(pages.values(), task.description)
-    untaught = learner.relevance()
-    for seed in range(SEEDS if task.group == "referee" else 1):
-        rng = random.Random(f"{task.name} {seed}")
-        said = {key: (key in task.relevant) != (rng.random() < WRONG) for key in untaught}
-        shuffled = rng.sample(sorted(untaught), len(untaught))
-        wrong = [key for key in shuffled if (untaught[key] >= 0.5) != (key in task.relevant)]
-        picked = {
-            "At random": shuffled,
-            "Only the judge's mistakes": wrong,
-            "Only its wrong pages in the corpus": [key for key in wrong if key not in task.relevant],
-            "Only pages on the topic": [key for key in shuffled if key in task.relevant],
-        }
-        asked: list[Answer] = []
-        for count in COUNTS:
-            learner.learn(asked)
-            while len(asked) < count and (keys := learner.questions(1)):
-                asked.append(Answer(pages[keys[0]], said[keys[0]], asked=True))
-                learner.learn(asked)
-            yield "By `teach`", count, f1(task, learner.relevance())
-            for how, keys in picked.items():
-                learner.learn([Answer(pages[key], said[key], how == "At random") for key in keys[:count]])
-                yield how, count, f1(task, learner.relevance())
+def enlarge(source: Path, folder: Folder, count: int) -> None:
+    with Catalogue([source]) as catalogue:
+        pages = [page for page in catalogue.pages() if page.outcome is Outcome.STORED]
+        folder.save_manifest(catalogue.manifest)
+    writer = SegmentWriter(folder, "benchmark", "benchmark")
+    for number, page in enumerate(map(copy, islice(cycle(pages), count))):
+        if turn := number // len(pages):
+            address = locate(f"http://copy{turn}.test/{page.url.partition('://')[2]}")
+            page.url, page.key, page.host = address.url, address.key, address.host
+        writer.append(page, None)
+        if number % 1000 == 0:
+            writer.sync()
+    writer.close()
+    Catalogue([folder.path]).close()
+
+
+def timed(job):
+    began = time.process_time()
+    result = job()
+    return time.process_time() - began, result
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("replay", type=Path)
-    scores = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for task in tasks(parser.parse_args().replay, WEBS, FILES):
-        for how, count, score in trials(task) if task.description.words else ():
-            scores["The referee's tasks" if task.group == "referee" else "Our own"][how][count].append(score)
-    for group, rows in scores.items():
-        print(f"\n| {group} |", *(f"{count} |" for count in COUNTS), "\n|---|" + "--:|" * len(COUNTS))
-        for how, row in rows.items():
-            print(f"| {how} |", *(f"{fmean(row[count]):.3f} |" for count in COUNTS))
+    parser.add_argument("crawl", type=Path)
+    parser.add_argument("--pages", type=int, default=50_000)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as path:
+        enlarge(given.crawl, Folder(path), given.pages)
+        with Sitting([Folder(path)]) as sitting:
+            first, [question] = timed(lambda: sitting.questions(1))
+
+            def press(url: str, on_topic: bool):
+                sitting.answer(url, on_topic)
+                return sitting.questions(1)
+
+            presses = []
+            for number in range(ANSWERS):
+                seconds, [question] = timed(partial(press, question.url, number % 2 == 0))
+                presses.append(seconds)
+        quick, _ = timed(lambda: scenthound.open(path).teach(no=question.url, quick=True))
+    print(f"| Of {given.pages:,} pages | CPU seconds |\n|---|--:|")
+    print(f"| The first question | {first:.1f} |")
+    print(f"| An answer, with the next question | {median(presses):.1f}, at most {max(presses):.1f} |")
+    print(f"| `--no URL --quick` | {quick:.1f} |")
 
 
 if __name__ == "__main__":

@@ -72,6 +72,8 @@ def next_steps(options: Options, summary: Summary, can_go_on: bool) -> dict[str,
     elif not options.contexts_only:
         kept = "relevant" if options.has_topic else "original"
         steps[f"{program} export {out} --corpus"] = f"the {kept} pages, as JSON Lines"
+        if options.has_topic:
+            steps[f"{program} teach {out}"] = "answer a few questions, for a better corpus"
     steps[f"{program} serve {out}"] = "browse and search"
     if summary.waiting or any(summary.outcomes.get(outcome) for outcome in FAILURES):
         steps[f"{program} status {out}"] = "what failed"

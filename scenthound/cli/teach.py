@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -84,7 +85,8 @@ def _finish(sitting: Sitting, quick: bool) -> Taught:
 
 
 def _lines(taught: Taught) -> list[str]:
-    return [str(taught), *([str(taught.precision)] if taught.precision else []), *taught.notices]
+    figures = " ".join(map(str, filter(None, [taught, taught.precision])))
+    return [*re.split(r"(?<=\.) ", figures), *taught.notices]
 
 
 def _report(taught: Taught, as_json: bool) -> None:

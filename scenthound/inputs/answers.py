@@ -48,7 +48,9 @@ def read_answers(path: str | Path) -> list[GivenAnswer]:
     """Each page's answer once. A row without one is passed over; one that cannot be read is an error."""
     text = read_text(path)
     found: dict[int, tuple[str, GivenAnswer]] = {}
-    for place, answer in (_in_json if re.match(r'\s*(?:\[\s*[{\]]|\{\s*")', text) else _in_table)(text, path):
+    bare = re.sub(r"(?m)^[ \t]*(?:```|#|//).*", "", text)  # as when it is pasted from a chat
+    is_json = re.match(r'\s*(?:\[\s*[{\]]|\{\s*")', bare)
+    for place, answer in _in_json(bare, path) if is_json else _in_table(text, path):
         word = _word(answer.label)
         if word not in _WORDS:
             raise UsageError(f"{path}, {place}: {str(answer.label)[:40]!r} is neither yes nor no")

@@ -1,5 +1,6 @@
 """The stored answers as a judging uses them: as labels for their own pages, and to learn from."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 
 import msgspec
@@ -76,7 +77,8 @@ def outdated_notice(folders: Iterable[Folder]) -> str:
     answered = {answer.key for answer in standing(stored, topic)}
     if not (outdated := [one for one in of_other_topics(stored, topic) if one.key not in answered]):
         return ""
+    path = shlex.quote(str(first.path))
     return (
         f"What was answered for another topic no longer applies: {counted(len(outdated), 'answer')}. "
-        f"`scenthound teach {first.path} --labels {first.path}` carries that over."
+        f"`scenthound teach {path} --labels {path}` carries that over."
     )

@@ -25,8 +25,9 @@ class Precision(msgspec.Struct):
 
     def __str__(self) -> str:
         return (
-            f"Precision: about {self.estimate:.0%} (95% interval: {self.low:.0%} to {self.high:.0%}), "
-            f"from {self.on_topic} yes among {counted(self.sample, 'random page')} of {self.corpus:,}."
+            f"Precision: about {self.estimate:.0%} (95% interval: {self.low:.0%} to {self.high:.0%}). "
+            f"That is {self.on_topic:,} yes of {self.sample:,}, "
+            f"drawn at random when the corpus had {counted(self.corpus, 'page')}."
         )
 
 

@@ -29,8 +29,8 @@ from scenthound.store.teachable import Shown
 
 #: Up to so many pages, judging them all takes little longer than judging some.
 SMALL_CRAWL = 2 * HELD
-#: Answers are a fair sample of the questions if this share of those was answered.
-MOSTLY = 0.75
+#: Answers are a fair sample of the questions if this share of those was answered, after a few skips.
+MOSTLY, FREE_SKIPS = 0.75, 2
 
 
 class Question(msgspec.Struct):
@@ -301,7 +301,7 @@ class Sitting:
         """Whoever passes over many questions, say all that deserve a yes, has picked the others."""
         answered, listed = self._answered() | {one.key for one in answers}, last_questions(self.folders[0])
         done = self._listed & answered
-        asked = done if len(done) >= MOSTLY * len(done | self._skipped) else set()
+        asked = done if len(done) >= MOSTLY * (len(done | self._skipped) - FREE_SKIPS) else set()
         if len(listed & answered) >= MOSTLY * len(listed) and not self._listed:
             asked = listed
         for answer in answers:

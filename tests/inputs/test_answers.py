@@ -24,7 +24,7 @@ def read(tmp_path, text, encoding="utf-8"):
         f"1,{A},On-topic,bees\n2,{B},off topic.,no\n3,{C},,cars\n4,{C},,ships\n",
         f"example.org/a,yes\n{A}#top,Yes\n{B},no\n",
         f'{{"url": "{A}", "label": true}}\n\n{{"url": "{B}", "label": "no", "id": 5}}\n',
-        f'[\n {{"url": "{A}", "label": 1}}, {{"url": "{B}", "label": 0}}, {{"url": "{C}"}}\n]',
+        f'```json\n[\n {{"url": "{A}", "label": 1}}, {{"url": "{B}", "label": 0}}, {{"url": "{C}"}}\n]\n```',
     ],
 )
 def test_forms(tmp_path, text):

@@ -4,16 +4,23 @@ import json
 import threading
 from contextlib import closing
 
+import msgspec
 import pytest
 
 import scenthound
 from scenthound.frontier.connect import connect
+from scenthound.options import Options
+from scenthound.orderings.protocol import Rating
+from scenthound.relevance.answers import Answer
+from scenthound.relevance.topic import Description
 from scenthound.store.answers import AnswerLog, answer_about, topic_hash
 from scenthound.store.folder import Folder
 from scenthound.web.urls import link_to
 from scenthound.worker import answers as shared
 from scenthound.worker.answers import AnswerWatcher, exchange_answers
-from tests.judging.taught import sections, text_of
+from scenthound.worker.plan import Plan
+from scenthound.worker.scoring import Scorer
+from tests.judging.taught import pages, sections, text_of, url
 from tests.store.building import new_folder, page
 from tests.support.commands import crawl
 from tests.support.servers import html, wait_until
@@ -25,12 +32,12 @@ NAMES = ("cats", "cars")
 @pytest.fixture
 def web(site):
     """The home page lists four pages of each meaning, and each of those lists four more."""
-    pages = {"/": html("Home", "jaguar", [f"/{name}/{number}" for number in range(4) for name in NAMES])}
+    found = {"/": html("Home", "jaguar", [f"/{name}/{number}" for number in range(4) for name in NAMES])}
     for name in NAMES:
         for number in range(20):
             links = [f"/{name}/{4 * number + 4 + step}" for step in range(4) if number < 4]
-            pages[f"/{name}/{number}"] = html(f"Jaguar {number}", text_of(name, number), links)
-    return site(pages)
+            found[f"/{name}/{number}"] = html(f"Jaguar {number}", text_of(name, number), links)
+    return site(found)
 
 
 @pytest.mark.parametrize("backend, unwanted", [("sqlite", "cars"), ("redis", "cats")], indirect=["backend"])
@@ -82,6 +89,28 @@ def test_answers_start_a_new_crawl_and_outlast_a_lost_redis(web, tmp_path, own_r
     assert fetched[0] in [one.url for one in taught.corpus()]
 
     assert "no longer applies: 4 answers" in crawl(out, "--topic", "ships", "--reconfigure").stderr
+
+
+def test_a_ranker_learns_from_pages_that_it_has_never_seen_and_forgets_withdrawn_answers():
+    scorer = Scorer(Plan({"scope": "any"}, Description("jaguar")), Options(topic="jaguar", scope="any"))
+    ranker, others = scorer.ordering.ranker(), pages(14)
+    for one in pages():
+        one.links = [link_to(f"{one.url}/more")]
+        scorer.shared_frequencies.add(one.terms)
+        ranker.observe(msgspec.msgpack.decode(scorer.score(one, Rating(1.0)).note))
+    scores = {}
+
+    def cars_over_cats():
+        scores.update((one.key, one.score) for one in ranker.rescore().scores)
+        scorer.ordering.adopt(ranker.model())
+        cats, cars = (sum(scores[link_to(f"{url(name, n)}/more").key] for n in range(10)) for name in NAMES)
+        return cars / cats, scorer.ordering.judge(others[14]) / scorer.ordering.judge(others[0])
+
+    before = cars_over_cats()
+    ranker.observe_answers([Answer(one, False) for one in others[24:28]])
+    assert all(now < 0.8 * was for now, was in zip(cars_over_cats(), before, strict=True))
+    ranker.observe_answers([])
+    assert cars_over_cats() == pytest.approx(before, rel=0.1)
 
 
 def test_workers_bring_answers_to_and_from_their_own_folders(tmp_path, monkeypatch):

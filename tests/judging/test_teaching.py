@@ -57,7 +57,7 @@ def test_answers_count_as_asked_unless_they_were_picked_from_the_questions(crawl
     crawl.teach(no=[one.url for one in crawl.questions(4)])
     crawl.teach(no=[one.url for one in crawl.questions(8)][:2])
     with Sitting([Folder(crawl.folders[0])]) as open_one:
-        for steps in ("answer", "skip skip answer"):
+        for steps in ("skip answer", "skip skip skip answer"):
             for step in steps.split():
                 [question] = open_one.questions(1)
                 open_one.skip(question.url) if step == "skip" else open_one.answer(question.url, False)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scenthound.orderings.adaptive.answers import Answered, teach
+from scenthound.orderings.adaptive.answers import Answered, missing_notes, teach
 from scenthound.orderings.adaptive.chances import Chances
 from scenthound.orderings.adaptive.links import SITE_PRIOR, Links, UserWords
 from scenthound.orderings.adaptive.memory import Memory
@@ -53,15 +53,14 @@ class Estimate:
         answered: Sequence[Answered] = (),
     ) -> None:
         self.formula, self.weights, self.topic = formula, weights, formula.setting.topic
-        stand_ins = (one.note for one in answered if one.key not in memory.notes and one.note.terms)
+        stand_ins = missing_notes(answered, memory.notes)
         notes = [*(note for note, _ in given), *stand_ins, *listed, *memory.notes.values()]
         self.tables = tables = Tables(notes, memory.moved)
         words = _user_words(self.topic, tables)
         keywords = words.wanted if self.topic.description.words.strip() else None
         labels = [label for _, label in given]
         self.pages = pages = Pages(tables, labels, keywords, axes, weights.pages, max_examples)
-        if answered:
-            teach(pages, answered, weights.pages)
+        lesson = teach(pages, answered) if answered else None
         if pages.examples:
             least = np.sort(pages.like)[-EXAMPLE_KEYWORDS:][0]
             of_examples = 0.7 * pages.like / (pages.like.max() or 1) * (pages.like >= least)
@@ -77,6 +76,9 @@ class Estimate:
         self.state = self._state(words.wanted)
         self.useful = usefulness(tables, self.links.finds)
         self.chances = Chances(self.links.features, self.open, self.useful, self.state, weights)
+        if lesson:
+            self.chances.promise = lesson.steer(self.chances.promise, tables)
+            pages.weights = pages.weights + lesson.terms / max(1.0, weights.pages.get("terms", 0.0))
 
     def _state(self, keywords: Array) -> dict[str, float]:
         """How the crawl is doing. While these are poor, a way to unknown pages is worth the most."""
