@@ -99,10 +99,7 @@ RENAMED: dict[str, dict[str, str]] = {
     "worker.patience": {"Patience": "worker.lease_policy.LeasePolicy"},
     "worker.priming": {"prime": "crawl.seed_frontier.seed_frontier"},
     "worker.redirects": {"header_map": "web.codings.header_map"},
-    "contexts.errands": {
-        "Errand": "contexts.subcrawls.Subcrawl",
-        "words_for": "contexts.subcrawls.arguments_for",
-    },
+    "contexts.errands": {"Errand": "contexts.subcrawls.Subcrawl"},
     "store.horizon": {
         "Horizon": "store.retention.Retention",
         "horizon": "store.retention.load_retention",

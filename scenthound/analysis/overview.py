@@ -69,6 +69,7 @@ class Overview(Struct, kw_only=True):
     ending: Ending | None = None  # None while it has workers
     progress: Progress | None = None  # None without a frontier
     workers: list[WorkerStatus] = []
+    focus: str = ""  # the context that its next pages are chosen for, after "Crawl more like this"
     outage: str = ""  # the fault on our own side that the workers are waiting out
 
     topic: str = ""  # empty if pages stand for it
@@ -109,7 +110,8 @@ class Overview(Struct, kw_only=True):
         if self.state == "unknown":
             return "Only the stored pages can be read."
         if self.workers:
-            return f"Running, with {counted(len(self.workers), 'worker')}."
+            focus = f", fetching more like “{self.focus}”" if self.focus else ""
+            return f"Running, with {counted(len(self.workers), 'worker')}{focus}."
         return "Judging the pages." if self.progress and self.progress.spent else "Starting."
 
 

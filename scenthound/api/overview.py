@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from scenthound.analysis.overview import Ending, FailedUrl, FailureGroup, Overview, RunFigures
+from scenthound.contexts.focus import FOCUS
 from scenthound.crawl.ending import ENDING, last_ending
 from scenthound.crawl.waiting import waiting_urls
 from scenthound.errors import ScenthoundError, UsageError
@@ -69,7 +70,7 @@ class OverviewReader:
             last_fetch = next((run.ended_at for run in catalogue.runs() if run.name == progress.run), None)
         else:
             stored, relevant, last_fetch = Overview(), int(status.counters.get("relevant", 0)), None
-        ending = None
+        ending, focus = None, FOCUS.get(frontier)
         if state == "finished" or not (state == "running" or progress.workers):
             ending = last_ending(frontier, status, sum(waiting.values()), last_fetch)
         return replace(
@@ -79,6 +80,7 @@ class OverviewReader:
             ending=ending,
             progress=progress,
             workers=status.workers,
+            focus=focus.name if focus and focus.left and focus.run == progress.run else "",
             outage=outage.cause if outage and (progress.workers or outage.gave_up) else "",
             relevant=relevant,
             waiting=_waiting(frontier, waiting, parked, stored.failures),

@@ -1,16 +1,18 @@
 """The paper's database agent: whatever the interface changes, it changes through this."""
 
+import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from scenthound.contexts import subcrawls, taxonomy
-from scenthound.contexts.document_request import document_entry
+from scenthound.contexts.document_request import document_entry, not_met, refusal_of
+from scenthound.contexts.more_like_this import Wish, grant
 from scenthound.contexts.subcrawls import Subcrawl
-from scenthound.errors import UsageError
+from scenthound.errors import ScenthoundError, UsageError
 from scenthound.faults import meaning_of
 from scenthound.frontier.contract import Frontier, State
 from scenthound.records import Record
@@ -20,7 +22,6 @@ from scenthound.store.search_index import update_index
 from scenthound.web.urls import Address
 from scenthound.worker.attach import open_frontier
 
-MAX_CRAWLS = 4
 _MAX_ATTEMPTS = 3
 
 
@@ -40,7 +41,7 @@ class _Request:
 
 
 class DatabaseAgent:
-    """Makes the interface's changes: indexing, keywords, requests for documents and subcrawls.
+    """Makes the interface's changes: indexing, keywords, requests for documents and for more pages.
 
     `catch_up` belongs to one thread. The rest may be called from any.
     """
@@ -48,12 +49,14 @@ class DatabaseAgent:
     def __init__(self, paths: Sequence[Path], taxonomy_path: Path | None = None) -> None:
         self.folder = Folder(paths[0])
         self.taxonomy_path = taxonomy_path or self.folder.path / taxonomy.FILE_NAME
-        self.crawls: dict[str, Subcrawl] = {}  # by the name of their folder
         self.own_crawl: Subcrawl | None = None  # the last command that was run on the folder itself
         self._paths = paths
         self._catalogue: Catalogue | None = None
         self._requests: dict[int, _Request] = {}
         self._fetcher: Subcrawl | None = None
+        self._granted_at: int | None = (
+            None  # the budget spent when pages were added, until they are under way
+        )
         self._lock = threading.Lock()
         self._closing = False
 
@@ -72,6 +75,11 @@ class DatabaseAgent:
         with self._lock:
             return taxonomy.add_keywords(self.taxonomy_path, category, keywords)
 
+    def edit_taxonomy(self, edit: Callable[..., None], *names: str) -> None:
+        """Apply one of `taxonomy`'s edits to the file in force."""
+        with self._lock:
+            edit(self.taxonomy_path, *names)
+
     def set_state(self, state: State) -> None:
         with closing(open_frontier(self.folder)) as frontier:
             frontier.set_state(state)
@@ -81,7 +89,7 @@ class DatabaseAgent:
         with self._lock, closing(open_frontier(self.folder)) as frontier:
             finding = frontier.find(address.key, address.host)
             if known is None and finding is None:
-                raise UsageError(f"this crawl has not come across {address.url}; `scenthound seed` adds it")
+                raise UsageError(not_met(address))
             frontier.add([document_entry(address, known, finding.entry if finding else None)])
             self._requests[address.key] = _Request(address)
             self._serve(frontier)
@@ -89,9 +97,20 @@ class DatabaseAgent:
     def serve_requests(self) -> None:
         """Start a worker if requests are waiting: the crawl's own may have left before they came to them."""
         with self._lock:
-            if self._requests:
+            if self._requests or self._granted_at is not None:
                 with closing(open_frontier(self.folder)) as frontier:
+                    self._see_to_grant(frontier)
                     self._serve(frontier)
+
+    def refusal(self, address: Address, known: Record | None) -> str:
+        """Why a request for the document would come to nothing; empty if it may succeed."""
+        if not os.access(self.folder.path, os.W_OK):
+            return "the crawl's folder is read-only"
+        try:
+            with closing(open_frontier(self.folder)) as frontier:
+                return refusal_of(frontier, address, known, self.folder.manifest().options.allow_private)
+        except ScenthoundError as error:
+            return str(error)
 
     def delivery(self, address: Address) -> Delivery:
         with self._lock, closing(open_frontier(self.folder)) as frontier:
@@ -101,17 +120,14 @@ class DatabaseAgent:
                 self._requests[address.key] = request
             return delivery
 
-    def crawl_more(self, keyword: str, context: str, pages: int) -> str:
-        """Start a focused crawl with the context as its topic, and return the name of its folder."""
-        folder = subcrawls.folder_for(self.folder, keyword, context)
-        with self._lock:
-            running = [name for name, subcrawl in self.crawls.items() if subcrawl.running]
-            if folder.path.name not in running:
-                if len(running) >= MAX_CRAWLS:
-                    raise UsageError(f"{MAX_CRAWLS} crawls from here are running: wait for one to end")
-                arguments = subcrawls.arguments_for(self.folder, keyword, context, pages)
-                self.crawls[folder.path.name] = Subcrawl(folder, arguments, "crawl.log")
-        return folder.path.name
+    def crawl_more(self, wish: Wish, pages: int) -> None:
+        """Have the crawl fetch so many pages more, like a context. Its workers do, or one started for it."""
+        if not 1 <= pages <= subcrawls.MAX_PAGES:
+            raise UsageError(f"the number of pages must be from 1 to {subcrawls.MAX_PAGES:,}")
+        with self._lock, closing(open_frontier(self.folder)) as frontier:
+            grant(frontier, wish, pages)
+            self._granted_at = frontier.status().progress.spent
+            self._see_to_grant(frontier)
 
     def run_crawl(self, arguments: Sequence[str]) -> None:
         """Start or continue the crawl in the folder, unless the last such command is still running."""
@@ -123,7 +139,7 @@ class DatabaseAgent:
         """End `catch_up` early, and stop the crawls that were started from here."""
         with self._lock:
             self._closing = True
-            subcrawls.stop_all([*self.crawls.values(), *filter(None, [self.own_crawl, self._fetcher])])
+            subcrawls.stop_all(filter(None, [self.own_crawl, self._fetcher]))
 
     def close(self) -> None:
         if self._catalogue is not None:
@@ -146,6 +162,16 @@ class DatabaseAgent:
         if host and host.wait > 5:
             return Delivery(True, f"its site may be asked again in {host.wait:.0f} seconds")
         return Delivery(True)
+
+    def _see_to_grant(self, frontier: Frontier) -> None:
+        """Workers that were just leaving when the budget grew do not spend it, so one is started then."""
+        if self._granted_at is None:
+            return
+        progress = frontier.status().progress
+        if progress.workers:
+            self._granted_at = None if progress.spent > self._granted_at else self._granted_at
+        elif not (self._closing or (self.own_crawl and self.own_crawl.running)):
+            self._granted_at, self.own_crawl = None, Subcrawl(self.folder, [], "crawl.log")
 
     def _serve(self, frontier: Frontier) -> None:
         deliveries = {key: self._delivery(frontier, request) for key, request in self._requests.items()}

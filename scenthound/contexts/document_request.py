@@ -1,11 +1,14 @@
-"""The frontier entry by which a user asks for a document that is not stored."""
+"""A user's request for a document that is not stored: its frontier entry, and whether it can succeed."""
 
 from scenthound.contexts.toc import Toc
 from scenthound.fetching.fetch import DOCUMENT, pack
-from scenthound.frontier.contract import Entry
+from scenthound.frontier.contract import Entry, Frontier
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
 from scenthound.web.urls import Address
+
+#: The crawler itself would end another request in the same way.
+_REFUSED = frozenset({Outcome.ROBOTS_DISALLOWED, Outcome.NOINDEX, Outcome.UNSUPPORTED_TYPE, Outcome.READ})
 
 
 def document_entry(address: Address, known: Record | None, queued: Entry | None) -> Entry:
@@ -24,3 +27,21 @@ def document_entry(address: Address, known: Record | None, queued: Entry | None)
         free=True,
         again=True,
     )
+
+
+def refusal_of(frontier: Frontier, address: Address, known: Record | None, allow_private: bool) -> str:
+    """Why the crawl would not store the document; empty if it may."""
+    finding, host = frontier.find(address.key, address.host), frontier.host(address.host)
+    if known is None and finding is None:
+        return not_met(address)
+    if host and host.blocked:
+        return f"its site is blocked: {host.blocked}"
+    if known and known.outcome in _REFUSED:
+        return known.outcome.meaning
+    if known and known.outcome is Outcome.PRIVATE_ADDRESS:
+        return "" if allow_private else known.outcome.meaning
+    return ""
+
+
+def not_met(address: Address) -> str:
+    return f"this crawl has not come across {address.url}; `scenthound seed` adds it"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from scenthound.contexts.matcher import OTHER_USES, Matcher
+from scenthound.contexts.matcher import OTHER_USES, Context, Matcher
 from scenthound.errors import UsageError
 from scenthound.records import Record
 from scenthound.relevance.topic import Description, Sample
@@ -29,20 +29,24 @@ def describe(keyword: str, context: str, folder: Folder) -> Description:
         chosen = matcher.choose(keyword, context) if matcher else None
         if matcher is None or chosen is None:
             return Description(f"{keyword} {context}")
-        # Authors word one meaning in many ways, so another declared context need not be another meaning.
-        rivals = [
-            other.keys[0]
-            for other in matcher.contexts(keyword).contexts
-            if not (other is chosen or other.declared or chosen.declared or other.name == OTHER_USES)
-            and set(other.words).isdisjoint(chosen.words)
-        ]
-        own = [] if chosen.name == OTHER_USES else [chosen.name.replace(",", "")]
-        words = dict.fromkeys(" ".join([keyword, *own, *chosen.words[:_WORDS]]).split())
-        return Description(
-            " ".join(words),
-            examples=list(map(_sample, matcher.records(chosen.keys[:_EXAMPLES]))),
-            counter_examples=list(map(_sample, matcher.records(rivals[:_COUNTER_EXAMPLES]))),
-        )
+        return description_of(matcher, keyword, chosen)
+
+
+def description_of(matcher: Matcher, keyword: str, chosen: Context) -> Description:
+    # Authors word one meaning in many ways, so another declared context need not be another meaning.
+    rivals = [
+        other.keys[0]
+        for other in matcher.contexts(keyword).contexts
+        if not (other is chosen or other.declared or chosen.declared or other.name == OTHER_USES)
+        and set(other.words).isdisjoint(chosen.words)
+    ]
+    own = [] if chosen.name == OTHER_USES else [chosen.name.replace(",", "")]
+    words = dict.fromkeys(" ".join([keyword, *own, *chosen.words[:_WORDS]]).split())
+    return Description(
+        " ".join(words),
+        examples=list(map(_sample, matcher.records(chosen.keys[:_EXAMPLES]))),
+        counter_examples=list(map(_sample, matcher.records(rivals[:_COUNTER_EXAMPLES]))),
+    )
 
 
 def start_urls(keyword: str, context: str, folder: Folder) -> list[str]:

@@ -1,7 +1,7 @@
 """Which extensions a crawl has, and the parts of the worker that each is given."""
 
-from scenthound.extensions.contexts_only import ContextsOnly, toc_summary
 from scenthound.extensions.early_stop import EarlyStop
+from scenthound.extensions.focus import Focusing
 from scenthound.extensions.nightly.confirmation import Confirmation
 from scenthound.extensions.nightly.new_reader import NewReader
 from scenthound.extensions.nightly.night import Night
@@ -33,9 +33,13 @@ def extensions_for(
         extensions.append(Night(crawl, session, scorer))
     if options.run == "demand":
         extensions.append(OnDemand())
+    elif not options.study:
+        extensions.append(Focusing(crawl, session, scorer))
     if "sitemaps" not in options.without and not options.study:
         extensions.append(Sitemaps(options, session, scorer, robots))
     if options.contexts_only:
+        from scenthound.extensions.contexts_only import ContextsOnly
+
         tocs = PublishedTocs(session, robots, requests, retries)
         extensions.append(ContextsOnly(crawl, session, scorer.topic, tocs))
     if options.study and options.run == "crawl":
@@ -47,4 +51,8 @@ def extensions_for(
 
 def summary_lines(crawl: Crawl, status: Status) -> list[str]:
     """What the extensions add to the closing summary, after this machine's workers have left."""
-    return toc_summary(status) if crawl.options.contexts_only else []
+    if not crawl.options.contexts_only:
+        return []
+    from scenthound.extensions.contexts_only import toc_summary
+
+    return toc_summary(status)

@@ -73,6 +73,18 @@ class Access:
         return _same(text.strip(), self._token)
 
     @property
+    def has_token(self) -> bool:
+        return bool(self._token)
+
+    def cookie_name(self, host: str, port: int) -> str:
+        """That for a server on `port` that was asked for as `host`.
+
+        A browser sends a host's cookies to all its ports, so each server there needs a name of its own.
+        """
+        mark = hmac.new(_bytes(self._token), _bytes(f"{host.lower()} {port}"), "sha256").hexdigest()
+        return f"{COOKIE}-{mark[:12]}"
+
+    @property
     def cookie(self) -> str:
         """What a browser keeps in place of the token."""
         return hmac.new(_bytes(self._token), b"signed in", "sha256").hexdigest()

@@ -1,26 +1,33 @@
 """The tree's pages: category, keyword, context and links."""
 
+import asyncio
 from typing import Any
 
+from scenthound.contexts import taxonomy
 from scenthound.contexts.matcher import MAX_GROUPED, Context, Contexts, Matcher
+from scenthound.contexts.more_like_this import wish_for
 from scenthound.contexts.subcrawls import later_crawls
 from scenthound.contexts.taxonomy import Category, taxonomy_in_force
 from scenthound.ui.visit import PAGE_SIZE, NotFoundError, Page, Visit
 
 _EXAMPLES = 3
+#: A category with its keywords' counts and the categories below it, as the JSON has it.
+Branch = dict[str, Any]
 
 
 async def tree(visit: Visit) -> Page:
     root = _taxonomy(visit)
 
     def view(matcher: Matcher) -> Page:
-        data = {
+        data: dict[str, Any] = {
             "pages": matcher.search.page_count(),
             "common_keywords": _with_counts(matcher.common_keywords, matcher),
             "categories": [_branch(category, matcher) for category in root.children],
             "crawls": [path.name for path in later_crawls(visit.crawl.folder)],
+            "mistakes": root.mistakes,
         }
-        return Page("tree.html", data, {"root": root})
+        branches = data["categories"]
+        return Page("tree.html", data, {"root": root, "held": _held(branches), "empty": _empty(branches)})
 
     return await visit.crawl.read(view)
 
@@ -31,7 +38,8 @@ async def category(visit: Visit) -> Page:
     if found is None or found is root:
         raise NotFoundError(f"there is no category {visit.text('name')!r}")
     branch = await visit.crawl.read(lambda matcher: _branch(found, matcher))
-    return Page("category.html", branch, {"root": root, "place": found})
+    parts = {"held": _held([branch]), "empty": _empty([branch])}
+    return Page("category.html", branch, {"root": root, "place": found, **parts})
 
 
 async def keyword(visit: Visit) -> Page:
@@ -66,6 +74,7 @@ async def context(visit: Visit) -> Page:
             raise NotFoundError(f"{known.keyword!r} has no context like {visit.text('context')!r}")
         links = matcher.links(known.keyword, chosen.keys[(number - 1) * PAGE_SIZE :][:PAGE_SIZE])
         data = {"keyword": known.keyword, **_about(chosen), "page": number, "links": links}
+        data["note"] = chosen.stands_in_for(visit.text("context"))
         return Page("context.html", data, _position(visit, known) | {"chosen": chosen})
 
     return await visit.crawl.read(view)
@@ -78,13 +87,28 @@ def add_keywords(visit: Visit) -> str:
     return visit.url("category", name=visit.text("category"))
 
 
-def crawl_more(visit: Visit) -> str:
-    if not (visit.text("keyword") and visit.text("context")):
+def remove_keyword(visit: Visit) -> str:
+    visit.crawl.agent.edit_taxonomy(taxonomy.remove_keyword, visit.text("category"), visit.text("keyword"))
+    return visit.url("category", name=visit.text("category"), edit=1)
+
+
+def rename_category(visit: Visit) -> str:
+    visit.crawl.agent.edit_taxonomy(taxonomy.rename_category, visit.text("category"), visit.text("name"))
+    return visit.url("category", name=visit.text("name"))
+
+
+def remove_category(visit: Visit) -> str:
+    visit.crawl.agent.edit_taxonomy(taxonomy.remove_category, visit.text("category"))
+    return visit.url("browse")
+
+
+async def crawl_more(visit: Visit) -> str:
+    keyword, context, pages = visit.text("keyword"), visit.text("context"), visit.number("pages", 100)
+    if not (keyword and context):
         raise NotFoundError("a crawl needs a keyword and its context")
-    name = visit.crawl.agent.crawl_more(
-        visit.text("keyword"), visit.text("context"), visit.number("pages", 100)
-    )
-    return visit.url(f"more/{name}/live")
+    wish = await visit.crawl.read(lambda matcher: wish_for(matcher, keyword, context))
+    await asyncio.to_thread(visit.crawl.agent.crawl_more, wish, pages)
+    return visit.url("live")
 
 
 def _taxonomy(visit: Visit) -> Category:
@@ -103,13 +127,35 @@ def _with_counts(keywords: list[str], matcher: Matcher) -> list[dict[str, Any]]:
     return [{"keyword": keyword, "pages": matcher.count(keyword)} for keyword in keywords]
 
 
-def _branch(category: Category, matcher: Matcher) -> dict[str, Any]:
+def _branch(category: Category, matcher: Matcher) -> Branch:
     return {
         "name": category.name,
         "category": category.label,
         "keywords": _with_counts(category.keywords, matcher),
         "categories": [_branch(child, matcher) for child in category.children],
     }
+
+
+def _held(branches: list[Branch]) -> list[Branch]:
+    """The branches with only the keywords that pages carry. Those with the most pages come first."""
+    held = []
+    for branch in branches:
+        keywords = sorted((one for one in branch["keywords"] if one["pages"]), key=lambda one: -one["pages"])
+        below = _held(branch["categories"])
+        if pages := sum(one["pages"] for one in keywords + below):
+            held.append(branch | {"keywords": keywords, "categories": below, "pages": pages})
+    return sorted(held, key=lambda branch: -branch["pages"])
+
+
+def _empty(branches: list[Branch]) -> list[Branch]:
+    """Each category at any depth that has keywords without pages, or has nothing at all."""
+    empty = []
+    for branch in branches:
+        unused = [one for one in branch["keywords"] if not one["pages"]]
+        if unused or not (branch["keywords"] or branch["categories"]):
+            empty.append(branch | {"keywords": unused})
+        empty += _empty(branch["categories"])
+    return empty
 
 
 def _about(context: Context) -> dict[str, Any]:

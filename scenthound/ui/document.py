@@ -25,7 +25,7 @@ from scenthound.store.visits import last_indexed
 from scenthound.ui.entries import standing_of, title_of
 from scenthound.ui.typesetting import LONGEST_SHOWN, Source
 from scenthound.ui.visit import Page, Visit
-from scenthound.web.urls import Address, locate_page
+from scenthound.web.urls import Address, locate, locate_page
 
 _MAX_HOPS = 25
 _NEWS = (Event.NEW, Event.CHANGED, Event.GONE)
@@ -57,7 +57,10 @@ async def document(visit: Visit) -> Page:
             shown = _version(catalogue, page, steps, visit.text("run"))
             data |= _describe_page(catalogue, page, shown, steps, answers)
             extras |= _body(visit, matcher, shown) | {"heading": title_of(shown)}
-        data |= {"waiting": waiting and not data["stored"], "obstacle": obstacle}
+        data |= {"waiting": waiting and not data["stored"], "obstacle": obstacle, "refusal": ""}
+        if not (page or data["stored"] or waiting):
+            asked = (locate(record.url), _last_fetch(catalogue, record)) if record else (address, None)
+            data["refusal"] = visit.crawl.agent.refusal(*asked)
         return Page("document.html", data, extras)
 
     return await visit.crawl.read(view)

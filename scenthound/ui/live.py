@@ -7,6 +7,7 @@ from scenthound.analysis.overview import Overview
 from scenthound.contexts.subcrawls import later_crawls
 from scenthound.frontier.contract import State
 from scenthound.ui.figures import Figures
+from scenthound.ui.starting import failure_of, next_step
 from scenthound.ui.visit import Page, Visit
 
 _MAX_SITES = 15
@@ -16,6 +17,7 @@ async def live(visit: Visit) -> Page:
     folder = visit.crawl.folder
     options = folder.manifest().options
     overview, figures = await asyncio.gather(visit.crawl.overview(), visit.crawl.figures(1.0))
+    step = next_step(visit, overview)
     data = {
         "topic": overview.topic,
         "order": options.order,
@@ -30,7 +32,13 @@ async def live(visit: Visit) -> Page:
         "figures": _figures(overview, figures),
         "crawls": [path.name for path in later_crawls(folder)],
     }
-    return Page("live.html", data, {"overview": overview, "version": figures and figures.version})
+    extras = {
+        "overview": overview,
+        "version": figures and figures.version,
+        "step": step,
+        "failure": failure_of(visit, overview),
+    }
+    return Page("live.html", data, extras)
 
 
 def pause(visit: Visit) -> str:

@@ -40,6 +40,9 @@ CHANGES: dict[str, Change] = {
     "undo": review.undo,
     # Keywords and their contexts
     "keywords": browse.add_keywords,
+    "remove-keyword": browse.remove_keyword,
+    "rename-category": browse.rename_category,
+    "remove-category": browse.remove_category,
     "crawl-more": browse.crawl_more,
     # The running crawl
     "start": starting.start,

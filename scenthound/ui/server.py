@@ -13,11 +13,10 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from scenthound.contexts.subcrawls import Subcrawl
 from scenthound.contexts.topic import MORE
 from scenthound.errors import ScenthoundError, UsageError
 from scenthound.ui import lists, starting
-from scenthound.ui.access import COOKIE, HEADERS, Access, is_same_origin
+from scenthound.ui.access import HEADERS, Access, is_same_origin
 from scenthound.ui.figures import PLOTS
 from scenthound.ui.rendering import respond
 from scenthound.ui.routes import CHANGES, PAGES, Change
@@ -42,6 +41,7 @@ class Interface:
         app.router.add_get("/healthz", _healthy)
         app.router.add_static("/static", Path(__file__).with_name("static"))
         app.router.add_post("/sign-in", self._sign_in)
+        app.router.add_post("/sign-out", self._sign_out)
         app.router.add_route("*", "/{path:.*}", self._dispatch)
         return app
 
@@ -67,9 +67,9 @@ class Interface:
             raise web.HTTPForbidden(
                 text="A change must come from this interface's own pages (Origin header)."
             )
-        public = request.path in ("/healthz", "/sign-in") or request.path.startswith("/static/")
+        public = request.path in ("/healthz", "/sign-in", "/sign-out") or request.path.startswith("/static/")
         if public or self.access.admits(
-            request.headers.get("Authorization", ""), request.cookies.get(COOKIE, "")
+            request.headers.get("Authorization", ""), request.cookies.get(self._cookie_name(request), "")
         ):
             return await handler(request)
         return self._ask_for_token(request, request.raw_path if request.method == "GET" else "/", "")
@@ -89,15 +89,33 @@ class Interface:
             return self._ask_for_token(request, onward, "That is not the token.")
         response = web.Response(status=303, headers={"Location": onward})
         secure = request.headers.get("Origin", "").startswith("https:")
-        response.set_cookie(COOKIE, self.access.cookie, httponly=True, samesite="Lax", secure=secure)
+        response.set_cookie(
+            self._cookie_name(request), self.access.cookie, httponly=True, samesite="Lax", secure=secure
+        )
         return response
 
+    async def _sign_out(self, request: web.Request) -> web.Response:
+        response = web.Response(status=303, headers={"Location": "/"})
+        response.del_cookie(self._cookie_name(request))
+        return response
+
+    def _cookie_name(self, request: web.Request) -> str:
+        port = request.get_extra_info("sockname", ("", 0))[1]
+        return self.access.cookie_name(request.headers.get("Host", ""), port)
+
     async def _dispatch(self, request: web.Request) -> web.StreamResponse:
-        visit = Visit(self.root, "", {})
+        visit = Visit(self.root, "", {}, is_signed_in=self.access.has_token)
         try:
             base, _, name = request.path.rpartition("/")
             values = await _form(request) if request.method == "POST" else request.query
-            visit = Visit(self._crawl_at(base), base, values, name.endswith(".json"), self.access.is_remote)
+            visit = Visit(
+                self._crawl_at(base),
+                base,
+                values,
+                name.endswith(".json"),
+                self.access.is_remote,
+                self.access.has_token,
+            )
             return await self._answer(request, visit, name or "index")
         except (ScenthoundError, OSError, sqlite3.OperationalError) as error:
             status = (
@@ -115,7 +133,9 @@ class Interface:
         if request.method not in methods:
             raise web.HTTPMethodNotAllowed(request.method, methods)
         if not visit.crawl.exists and (visit.base or name != "start"):
-            return respond(request, visit, self._before_the_crawl(visit))
+            return respond(
+                request, visit, Page("starting.html", {}) if visit.base else starting.start_form(visit)
+            )
         if route:
             await visit.crawl.catch_up(0 if visit.crawl.backlog else 0.05)
             return respond(request, visit, await route.view(visit), route.section)
@@ -131,13 +151,6 @@ class Interface:
         headers = {"Content-Security-Policy": _PLOT_POLICY}
         return web.Response(body=drawing, content_type="image/svg+xml", headers=headers)
 
-    def _before_the_crawl(self, visit: Visit) -> Page:
-        if not visit.base:
-            return starting.start_form(visit)
-        subcrawl = self._subcrawl_at(visit.base)
-        data = {"failure": subcrawl.failure if subcrawl else ""}
-        return Page("starting.html", data, {"is_started": subcrawl is not None})
-
     def _crawl_at(self, base: str) -> ServedCrawl:
         """The crawl itself, or one that was started from a context and lies in its folder."""
         if base not in self.crawls:
@@ -146,10 +159,6 @@ class Interface:
                 raise NotFoundError("there is no such page")
             self.crawls[base] = ServedCrawl([path], self.root.agent.taxonomy_path)
         return self.crawls[base]
-
-    def _subcrawl_at(self, base: str) -> Subcrawl | None:
-        parent, _, name = base.rpartition(f"/{MORE}/")
-        return self.crawls[parent].agent.crawls.get(name) if parent in self.crawls else None
 
 
 async def serve(interface: Interface, host: str, port: int, announce: Callable[[int], None]) -> None:

@@ -81,7 +81,7 @@ def go_on(visit: Visit) -> str:
                 frontier.set_state(State.RUNNING)
     except ScenthoundError:  # the command rebuilds a lost frontier, or says what it lacks
         visit.crawl.agent.run_crawl(arguments)
-        return visit.url()
+        return visit.onward("")
     if visit.text("pages"):
         arguments.append(f"--max-pages={progress.spent + _pages(visit, 1)}")
     # A night that was stopped at its very start has not noted a phase yet.
@@ -91,7 +91,7 @@ def go_on(visit: Visit) -> str:
         visit.crawl.agent.run_crawl(arguments)
     elif progress.state is not State.PAUSED:
         raise UsageError("the crawl is running already")
-    return visit.url()
+    return visit.onward("")
 
 
 def _pages(visit: Visit, default: int) -> int:

@@ -27,6 +27,7 @@ class Visit:
     values: Mapping[str, str]  # the query, or a form's fields
     wants_json: bool = False
     is_remote: bool = False  # it may come from another machine
+    is_signed_in: bool = False  # with a token
 
     def text(self, name: str) -> str:
         return self.values.get(name, "").replace("\0", "").strip()

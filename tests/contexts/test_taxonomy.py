@@ -2,7 +2,15 @@ import os
 
 import pytest
 
-from scenthound.contexts.taxonomy import KeywordLinker, add_keywords, read_taxonomy, taxonomy_in_force
+from scenthound.contexts.taxonomy import (
+    KeywordLinker,
+    add_keywords,
+    read_taxonomy,
+    remove_category,
+    remove_keyword,
+    rename_category,
+    taxonomy_in_force,
+)
 from scenthound.errors import UsageError
 from tests.contexts.pages import record
 from tests.support.servers import html
@@ -76,3 +84,35 @@ def test_the_crawler_links_keywords_that_are_added_while_it_runs(tmp_path):
     assert linker.keywords_of(page) == ["okapi", "salt"]
     path.write_text("a slip")
     assert linker.keywords_of(page) == ["okapi", "salt"]
+
+
+def test_a_bad_line_costs_only_itself(tmp_path):
+    (path := tmp_path / "t").write_text("A: b\njust words\nC: d")
+    root = taxonomy_in_force(path)
+    assert flat(root) == {"A": ["b"], "C": ["d"]}
+    assert "line 2" in root.mistakes[0]
+    add_keywords(path, "C", "e")
+    assert path.read_text() == "A: b\njust words\nC: d\nC: e\n"
+    path.write_bytes(b"PK\x03\x04")
+    assert "zip archive" in taxonomy_in_force(path).mistakes[0]
+    with pytest.raises(UsageError):
+        add_keywords(path, "C", "e")
+
+
+def test_editing_keeps_other_lines_and_comments(tmp_path):
+    (path := tmp_path / "t").write_text("# mine\nSciense\ta;b # two\nslip\nsciense>Sky: b\nSciences :c")
+    remove_keyword(path, "Sciense", "B")
+    assert flat(taxonomy_in_force(path)) == {"Sciense": ["a"], "Sciense > Sky": ["b"], "Sciences": ["c"]}
+    rename_category(path, "sciense", "Nature>Science")
+    assert (
+        path.read_text()
+        == "# mine\nNature > Science: a # two\nslip\nNature > Science > Sky: b\nSciences :c\n"
+    )
+    for label in ("", "A: b", "#A"):
+        with pytest.raises(UsageError, match="cannot rename it"):
+            rename_category(path, "Nature", label)
+    remove_category(path, "Nature")
+    assert path.read_text() == "# mine\n# two\nslip\nSciences :c\n"
+    for label in ("Nature", ""):
+        with pytest.raises(UsageError, match="there is no category"):
+            remove_category(path, label)

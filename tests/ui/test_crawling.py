@@ -2,7 +2,7 @@
 
 import threading
 
-from tests.contexts.pages import MEANINGS, TEXT, add_sitemap, add_tocs, spider_pages, text_about
+from tests.contexts.pages import MEANINGS, TEXT, add_sitemap, add_tocs, spider_pages, store, text_about
 from tests.support.commands import crawl, exported, scenthound
 from tests.support.servers import Reply, html, wait_until
 from tests.support.webs import ended, prose, started
@@ -45,7 +45,16 @@ def test_a_request_keeps_to_robots_txt_and_to_blocks(site, tmp_path):
     crawl(tmp_path, web.url(), "--scope", "any", "--max-pages", 1)
     scenthound("block", tmp_path, other.host)
     with serving(tmp_path) as client:
+        assert "/fetch" in client.get("/document", url=web.url("/private")).text
         assert client.fetch(web.url("/private"))["outcome"] == "robots-disallowed"
+        refusals = {
+            web.url("/private"): "robots.txt",
+            web.url("/new"): "not come across",
+            other.url(): "blocked",
+        }
+        for url, reason in refusals.items():
+            assert reason in client.json("/document", url=url)["refusal"]
+            assert "/fetch" not in client.get("/document", url=url).text
         assert "blocked" in client.fetch(other.url())["obstacle"]
     assert "/private" not in web.requested()
     assert other.hits == []
@@ -90,34 +99,68 @@ def test_a_running_crawl_is_watched_paused_and_asked_for_a_document(site, tmp_pa
             assert client.json("/live")["state"] == "finished"
 
 
-def test_crawl_more_like_this(site, tmp_path):
+def meanings_site(site, elsewhere):
+    """Each meaning has a chain of pages. The crawl's own topic is the animal."""
     web = site()
     for meaning in MEANINGS:
-        for number in range(8):
-            links = [(f"/{other}{number + 4}", other) for other in MEANINGS if number < 4]
+        for number in range(16):
+            links = [(f"/{meaning}{max(4, number + 1)}", "next")]
+            links += [(f"/{meaning}0", "first"), (elsewhere.url(), MEANINGS["game"])]
             web.pages[f"/{meaning}{number}"] = html(meaning, text_about(meaning, number), links)
-    seeds = [web.url(f"/{meaning}{number}") for meaning in MEANINGS for number in range(4)]
-    crawl(tmp_path, *seeds, "--max-pages", 12, "--user-agent", "Mine/1", "--contact", "me@a.test")
+    return web, [web.url(f"/{meaning}{number}") for meaning in MEANINGS for number in range(4)]
+
+
+def finished(client, budget):
+    def is_so():
+        live = client.json("/live")
+        return live["state"] == "finished" and live["progress"]["spent"] == budget
+
+    wait_until(is_so, 120)
+
+
+def test_crawl_more_like_this_extends_the_crawl(site, tmp_path, redis_url):
+    backend = ["--redis", redis_url, "--name", "more"]
+    elsewhere, release = site({"/": html("Away", text_about("game", 99))}), threading.Event()
+    web, seeds = meanings_site(site, elsewhere)
+    crawl(tmp_path, *seeds, "--topic", "silk venom", "--scope", "site", "--max-pages", 12, *backend)
+    held = web.pages["/game5"]
+    web.pages["/game5"] = lambda request: release.wait(120) and held
+    web.hits.clear()
+    form = {"keyword": "spider", "context": MEANINGS["game"]}
+    with serving(tmp_path) as client:
+        assert client.post("/crawl-more", **form, pages=3).headers["Location"] == "/live"
+        wait_until(lambda: "/game5" in web.requested())
+        assert "fetching more like “spider: " in client.get("/").text
+        client.post("/crawl-more", **form, pages=4)  # while it runs
+        assert client.json("/live")["progress"]["budget"] == 19
+        client.post("/pause")
+        release.set()
+        wait_until(lambda: client.json("/live")["progress"]["leased"] == 0)
+    with serving(tmp_path) as client:  # the first server has stopped its worker
+        client.post("/resume")
+        assert ">Continue</button>" in client.get("/live").text
+        client.post("/continue")
+        finished(client, 19)
+        wait_until(lambda: client.json("/search", q="spider")["total"] == 19)
+        assert "no context like" in client.post("/crawl-more", keyword="spider", context="zebra").text
+    assert web.requested() == [f"/game{number}" for number in range(4, 11)]
+    assert elsewhere.hits == []
+
+
+def test_more_like_a_context_of_tables_of_contexts_is_its_documents(site, tmp_path):
+    web, seeds = meanings_site(site, site())
+    crawl(tmp_path, *seeds, "--contexts-only", "--max-pages", 12)
     web.hits.clear()
     with serving(tmp_path) as client:
-        context = client.json("/context", keyword="spider", context=MEANINGS["game"])["context"]
-        onward = client.post("/crawl-more", keyword="spider", context=context, pages=8).headers["Location"]
-        live = wait_until(
-            lambda: (
-                (page := client.json(onward)).get("state") == "finished"
-                and page["progress"]["spent"]
-                and page
-            )
-        )
-        assert live["topic"] == f"spider: {context}"
-        (name,) = client.json("/index")["crawls"]
-        assert onward == f"/more/{name}/live"
-        wait_until(lambda: client.json(f"/more/{name}/search", q="spider")["total"] == 8)
+        client.fetch(web.url("/game0"))
+        client.post("/crawl-more", keyword="spider", context=MEANINGS["game"], pages=6)
+        finished(client, 18)
+    assert sorted(web.requested()) == [f"/game{number}" for number in range(7)]
+    assert len([page for page in exported(tmp_path) if page["text"]]) == 7
 
-        failing = client.post("/crawl-more", keyword="spider", context="zebra").headers["Location"]
-        assert "no context like" in wait_until(lambda: client.json(failing)["failure"])
-    assert sorted(web.requested()[:4]) == [f"/game{number}" for number in range(4)]
-    relevant = [page["title"] for page in exported(tmp_path / "more" / name, "--corpus")]
-    assert set(relevant) == {"game"}
-    assert len(relevant) > 4
-    assert {hit.headers["user-agent"] for hit in web.hits} == {"Mine/1 (me@a.test)"}
+
+def test_a_crawl_in_the_folder_more_has_its_own_pages(tmp_path):
+    store(store(tmp_path, {}) / "more" / "cards", spider_pages(1))
+    with serving(tmp_path) as client:
+        assert client.json("/index")["crawls"] == ["cards"]
+        wait_until(lambda: client.json("/more/cards/search", q="spider")["total"] == 3)

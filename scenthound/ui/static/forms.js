@@ -28,6 +28,11 @@ addEventListener("submit", async (event) => {
   }
 });
 
+// A page that Back brings from the browser's memory still has what was typed to leave it.
+addEventListener("pageshow", (event) => {
+  if (event.persisted) for (const form of document.querySelectorAll("form[autocomplete=off]")) form.reset();
+});
+
 addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target.closest("input, select, textarea")) return;
