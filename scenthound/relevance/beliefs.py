@@ -29,24 +29,31 @@ class Fit(NamedTuple):
     grip: Array
 
 
+def learned(chances: Array, covariance: Covariance, answers: Mapping[int, Answer]) -> Array:
+    """The judge's chances, moved by the answers, which are by row."""
+    asked = {row: answer.on_topic for row, answer in answers.items() if answer.asked}
+    picked = {row: answer.on_topic for row, answer in answers.items() if not answer.asked}
+    fairness = _fairness(np.array(list(picked.values()), bool), chances[list(picked)] >= 0.5)
+    if fairness == 1 or not picked:
+        return Beliefs(chances, covariance, asked | picked).chances()
+    chances = Beliefs(chances, covariance, asked).chances()
+    return Beliefs(chances, covariance, picked, fairness).chances()
+
+
 class Beliefs:
     """The pages' hidden scores, given the answers."""
 
-    def __init__(self, chances: Array, covariance: Covariance, answers: Mapping[int, Answer]) -> None:
-        """`chances` are the judge's, and `answers` are by row."""
-        self._before, self._covariance = chances, covariance
-        rows, (local, broad) = np.fromiter(answers, int, len(answers)), covariance
-        self._said = np.array([answer.on_topic for answer in answers.values()], bool)
-        asked = np.array([answer.asked for answer in answers.values()], bool)
-        fair = np.where(asked, 1, _fairness(self._said[~asked], chances[rows[~asked]] >= 0.5))
-        # A broad error that no answer can tell anything of would only blunt what they do tell.
-        self._reach = float(fair.max()) if answers else 1.0
-        self._shared = local[rows] + self._reach * fair[:, None] * broad[rows]
-        among = local[np.ix_(rows, rows)] + np.outer(fair, fair) * broad[np.ix_(rows, rows)]
+    def __init__(
+        self, chances: Array, covariance: Covariance, answers: Mapping[int, bool], fairness: float = 1.0
+    ) -> None:
+        """`chances` are the judge's. The broad errors are learned as far as the answers have `fairness`."""
+        self._before, self._covariance, self._breadth = chances, covariance, fairness**2
+        rows, self._said = np.fromiter(answers, int, len(answers)), np.fromiter(answers.values(), bool)
+        self._shared = self._between(rows)
         # At these means the scores, with a noise of variance 1, give the judge's chances.
-        variances = local.diagonal() + self._reach**2 * broad.diagonal()
+        variances = covariance.local.diagonal() + self._breadth * covariance.broad.diagonal()
         means = margins(chances) * np.sqrt(1 + variances)
-        fit = propagate(margins(chances[rows]) * np.sqrt(1 + among.diagonal()), among, 2.0 * self._said - 1)
+        fit = propagate(means[rows], self._shared[:, rows].astype("f8"), 2.0 * self._said - 1)
         self._gripped = fit.grip @ self._shared
         self._means = means + fit.pull @ self._shared
         self._variances = variances - (self._gripped * self._shared).sum(axis=0)
@@ -61,10 +68,10 @@ class Beliefs:
     def questions(self, count: int, askable: Array, counted: Array) -> list[int]:
         """The `askable` rows whose answers are expected to mend the most of the `counted` rows."""
         spread = np.sqrt(1 + self._variances)
-        margin, (local, broad) = self._means / spread, self._covariance
+        margin = self._means / spread
         doubtful = np.argsort(abs(margin), kind="stable")
         rows = doubtful[askable[doubtful]][: max(CANDIDATES, count)]
-        between = local[rows] + self._reach**2 * broad[rows] - self._shared[:, rows].T @ self._gripped
+        between = self._between(rows) - self._shared[:, rows].T @ self._gripped
         yes = WRONG + (1 - 2 * WRONG) * ndtr(margin[rows])
         # The share of a hidden score's variance that a yes or a no accounts for.
         telling = ((1 - 2 * WRONG) * _density(margin[rows])) ** 2 / (yes * (1 - yes))
@@ -79,6 +86,11 @@ class Beliefs:
             between -= np.outer(effect[rows], effect)
             variances = variances - effect[rows] ** 2
         return [int(rows[place]) for place in chosen]
+
+    def _between(self, rows: Array) -> Array:
+        """The covariance of these pages' scores with all others, before any answer."""
+        between: Array = self._covariance.local[rows] + self._breadth * self._covariance.broad[rows]
+        return between
 
 
 def _fairness(said: Array, judged: Array) -> float:

@@ -11,7 +11,7 @@ from scipy.special import logit
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
 from scenthound.relevance.answers import Answer
-from scenthound.relevance.beliefs import Beliefs
+from scenthound.relevance.beliefs import learned
 from scenthound.relevance.block import Block, Given
 from scenthound.relevance.covariance import covariance
 from scenthound.relevance.meaning import Meanings
@@ -89,10 +89,11 @@ class Judge:
         if not said:
             return relevance, evidence
         answers = {row: said[page.key] for row, page in enumerate(pages) if page.key in said}
-        beliefs = Beliefs(relevance, covariance(block, relevance), answers)
-        learned = beliefs.chances() * [page.length > 0 for page in pages]
-        before, after = logit(np.clip([relevance, learned], 0.001, 0.999))
-        return learned, evidence | {"answers": after - before}
+        taught = learned(relevance, covariance(block, relevance), answers) * [
+            page.length > 0 for page in pages
+        ]
+        before, after = logit(np.clip([relevance, taught], 0.001, 0.999))
+        return taught, evidence | {"answers": after - before}
 
     def guess(self, page: Profile) -> float:
         """Enough to find the crawl's likeliest pages before any is judged."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from scenthound.records import Record
 from scenthound.relevance.answers import Answer
-from scenthound.relevance.beliefs import Beliefs
+from scenthound.relevance.beliefs import Beliefs, learned
 from scenthound.relevance.block import Block
 from scenthound.relevance.covariance import Covariance, covariance
 from scenthound.relevance.judge import Judge
@@ -46,7 +46,7 @@ class Learner:
 
     def relevance(self) -> dict[int, float]:
         """By key, for the crawl's pages that it holds."""
-        chances = Beliefs(self._chances, self._covariance, self._answers).chances()
+        chances = learned(self._chances, self._covariance, self._answers)
         return {
             page.key: float(self._said.get(page.key, chance if page.length else 0))
             for page, chance in zip(self._pages[: self._size], chances.round(4).tolist(), strict=False)
@@ -58,7 +58,7 @@ class Learner:
         counted[self._size :] = False
         askable = counted & np.array([page.key not in skip for page in self._pages], bool)
         # If the answers so far are one-sided, this leads to questions that show whether that is chance.
-        fair = {row: answer._replace(asked=True) for row, answer in self._answers.items()}
+        fair = {row: answer.on_topic for row, answer in self._answers.items()}
         beliefs = Beliefs(self._chances, self._covariance, fair)
         return [self._pages[row].key for row in beliefs.questions(count, askable, counted)]
 

@@ -52,6 +52,11 @@ def test_marking_only_the_mistakes_leaves_the_rest_of_the_corpus():
     assert not taught & keys(PAGES[-25:])
 
 
+def test_an_answer_to_a_question_does_not_blunt_the_picked_ones():
+    taught = corpus([Answer(BEES[1], True, asked=True), *said(False, CARS[1:7])])
+    assert len(taught & keys(CARS)) <= 2
+
+
 def test_questions_that_all_get_a_no_empty_the_corpus():
     asked = [Answer(page, False, asked=True) for page in BEES[1:5] + CARS[1:5]]
     assert not corpus(asked)
@@ -112,6 +117,5 @@ def test_beliefs_agree_with_sampling():
     on_topic = hidden > np.array([np.quantile(hidden[:, row], 1 - chances[row]) for row in range(6)])
     weights = np.where(on_topic[:, :3] == list(answers.values()), 1 - WRONG, WRONG).prod(axis=1)
     expected = weights @ on_topic / weights.sum()
-    given = {row: Answer(PAGES[row], on_topic, asked=True) for row, on_topic in answers.items()}
-    beliefs = Beliefs(chances, Covariance(covariance / 2, covariance / 2), given)
+    beliefs = Beliefs(chances, Covariance(covariance / 2, covariance / 2), answers)
     assert beliefs.chances()[3:] == pytest.approx(expected[3:], abs=0.03)
