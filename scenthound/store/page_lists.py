@@ -1,4 +1,8 @@
-"""Lists of a crawl's pages by relevance, and what they can be narrowed by. No record is decoded."""
+"""Lists of a crawl's pages by relevance, and what they can be narrowed by. No record is decoded.
+
+Each connection keeps a narrow temporary table for them, which follows the catalogue. Going through the
+catalogue's own tables takes ten times as long, and a shared one would have to wait for the other writers.
+"""
 
 import json
 from collections import Counter
@@ -12,14 +16,23 @@ from scenthound.store.search import Filters, filter_conditions, impossible_dates
 #: In a list's language filter, the pages whose language is not known.
 UNDETERMINED = "und"
 
-_LIVE = "urls.kind = 'page' AND urls.outcome NOT IN ('', 'gone')"
-_ROWS = f"""(
-    SELECT urls.key AS key, host, language, coalesce(modified_at, fetched_at) AS date,
-        urls.relevance AS relevance, {OUTCOME} = 'stored' AND urls.relevance >= ? AS in_corpus
-    FROM urls CROSS JOIN visits ON id = iif(version, version, current) WHERE {{}}
-)"""
+_TABLES = """
+PRAGMA temp.cache_size = -32000;
+DROP TABLE IF EXISTS temp.listed;
+CREATE TEMP TABLE listed (
+    key INTEGER PRIMARY KEY, host TEXT, language TEXT, date REAL, relevance REAL, is_original, is_live
+);
+CREATE INDEX temp.listed_by_relevance ON listed (relevance DESC, key);
+CREATE INDEX temp.listed_by_facets ON listed (is_live, host, language)
+"""
+_TAKE_IN = f"""
+REPLACE INTO listed
+SELECT urls.key, host, language, coalesce(modified_at, fetched_at), urls.relevance, {OUTCOME} = 'stored',
+    urls.outcome NOT IN ('', 'gone')
+FROM urls CROSS JOIN visits ON id = iif(version, version, current) WHERE urls.kind = 'page' AND {{}}
+"""
 _WITH_EVENT = (
-    "urls.key IN (SELECT key FROM runs CROSS JOIN visits ON run_began = began "
+    "key IN (SELECT key FROM runs CROSS JOIN visits ON run_began = began "
     "WHERE name = ? AND event = ? AND NOT on_demand)"
 )
 
@@ -85,10 +98,10 @@ def list_keys(catalogue: Catalogue, filters: ListFilters) -> list[int]:
 
 
 def facets(catalogue: Catalogue) -> Facets:
-    source, values = _source(catalogue, ListFilters())
+    _follow(catalogue)
     sites, languages = Counter[str](), Counter[str]()
     for host, language, pages in catalogue.db.execute(
-        f"SELECT host, language, count(*) {source} GROUP BY 1, 2", values
+        "SELECT host, language, count(*) FROM listed WHERE is_live = 1 GROUP BY 1, 2"
     ):
         sites[host] += pages
         languages[language or UNDETERMINED] += pages
@@ -110,16 +123,36 @@ def stored_among(catalogue: Catalogue, keys: Collection[int]) -> set[int]:
 
 
 def _source(catalogue: Catalogue, filters: ListFilters) -> tuple[str, list[object]]:
+    """The FROM and WHERE of a query on the pages that pass the filters, and the values for them."""
     threshold = catalogue.selection(corpus=True).least
-    values: list[object] = [threshold, *((filters.run, filters.event) if filters.run else ())]
     shared = Filters(filters.site, filters.since, filters.until, filters.keys)
     if mistake := impossible_dates(shared):
         raise UsageError(mistake)
-    conditions, more = filter_conditions(shared, threshold)
-    values += more
+    conditions, values = filter_conditions(shared, threshold)
     if filters.language:
         conditions += " AND language = ?"
         values.append("" if filters.language == UNDETERMINED else filters.language)
     if filters.in_corpus is not None:
         conditions += " AND in_corpus" if filters.in_corpus else " AND NOT in_corpus"
-    return f"FROM {_ROWS.format(_WITH_EVENT if filters.run else _LIVE)} WHERE 1{conditions}", values
+    _follow(catalogue)
+    # The plus keeps SQLite from going by the index of facets, which would be no shorter.
+    chosen, named = (_WITH_EVENT, [filters.run, filters.event]) if filters.run else ("+is_live", [])
+    rows = "(SELECT *, is_original AND relevance >= ? AS in_corpus FROM listed)"
+    return f"FROM {rows} WHERE {chosen}{conditions}", [threshold, *named, *values]
+
+
+def _follow(catalogue: Catalogue) -> None:
+    db = catalogue.db
+    db.execute("CREATE TEMP TABLE IF NOT EXISTS listed_to (one PRIMARY KEY, first_visit, revision)")
+    # Visits get new ids when the catalogue is rebuilt.
+    (first,), now = db.execute("SELECT min(id) FROM visits").fetchone(), revision(catalogue)
+    known = db.execute("SELECT first_visit, revision FROM listed_to").fetchone()
+    if known == (first, now):
+        return
+    if known and known[0] == first:
+        db.execute(_TAKE_IN.format("revised > ?"), (known[1],))
+    else:
+        *table, by_relevance, by_facets = _TABLES.split(";")
+        for statement in (*table, _TAKE_IN.format("1"), by_relevance, by_facets):
+            db.execute(statement)
+    db.execute("REPLACE INTO listed_to VALUES (1, ?, ?)", (first, now))

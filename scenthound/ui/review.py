@@ -6,7 +6,7 @@ from scenthound.contexts.matcher import Matcher
 from scenthound.errors import UsageError
 from scenthound.judging.sitting import Question
 from scenthound.records import Record
-from scenthound.store.judged import count_corpus
+from scenthound.store.page_lists import ListFilters, count_in_and_out
 from scenthound.store.snippets import Snippet
 from scenthound.ui.entries import opening_of, title_of
 from scenthound.ui.visit import Page, Visit
@@ -14,14 +14,14 @@ from scenthound.web.urls import locate_page
 
 _ANSWERS = {"yes": True, "no": False, "none": None}
 #: Seconds that a question waits for the last answer to be learned from. Then one that is in hand is asked.
-_PATIENCE = 0.15
+_PATIENCE = 0.1
 _MAX_HEADINGS, _OPENING = 8, 400
 
 
 async def review(visit: Visit) -> Page:
     if obstacle := visit.teaching_obstacle:
         return Page("review.html", {"question": None, "obstacle": obstacle})
-    question, state, is_learning = await visit.crawl.teaching.review(_PATIENCE)
+    question, state, is_learning = await visit.crawl.teaching.review(None if visit.wants_json else _PATIENCE)
     answers = list(visit.answers.values())
 
     def view(matcher: Matcher) -> dict[str, Any]:
@@ -37,7 +37,7 @@ async def review(visit: Visit) -> Page:
                 "headings": [one for one in dict.fromkeys(headings) if one != title_of(page)][:_MAX_HEADINGS],
             }
         )
-        return {"about": about, "corpus": count_corpus(catalogue).corpus}
+        return {"about": about, "corpus": count_in_and_out(catalogue, ListFilters())[0]}
 
     read = await visit.crawl.read(view)
     data = {

@@ -60,7 +60,7 @@ class Teaching:
             return "the crawl's folder is read-only, and answers are kept in it"
         return why_unteachable(self._folders[0])
 
-    async def review(self, timeout: float) -> tuple[Question | None, Review, bool]:
+    async def review(self, timeout: float | None) -> tuple[Question | None, Review, bool]:
         """The question to ask, the sitting, and whether it is still learning after `timeout` seconds."""
         if self._learning is None or (self._learning.done() and not self._review.questions):
             self._learning = self._thread.submit(self._learn)
