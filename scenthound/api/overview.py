@@ -17,7 +17,7 @@ from scenthound.faults import meaning_of
 from scenthound.frontier.contract import Frontier, Progress, State, Status
 from scenthound.frontier.parking import Park, parked_hosts
 from scenthound.frontier.shared import OUTAGE
-from scenthound.judging.figures import missed_topic, relevant_elsewhere
+from scenthound.judging.figures import STRAYS, missed_topic, relevant_elsewhere
 from scenthound.outcomes import Outcome
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import Folder
@@ -136,11 +136,13 @@ def _stored(catalogue: Catalogue, is_running: bool) -> Overview:
     for outcome, count, visits in failed_visits(catalogue, EXAMPLES):
         examples = [FailedUrl(one.url, one.detail, one.run) for one in map(catalogue.visit, visits)]
         failures.append(FailureGroup(outcome, Outcome(outcome).meaning, count, examples))
+    totals = page_totals(catalogue)
+    may_have_missed = totals.corpus <= STRAYS + len(options.example)  # which saves counting again
     return Overview(
         topic=options.topic or ": ".join(filter(None, (options.keyword, options.context))),
         has_topic=options.has_topic,
-        missed_topic=missed_topic(catalogue, _TOO_EARLY if is_running else 1),
-        **page_totals(catalogue)._asdict(),
+        missed_topic=missed_topic(catalogue, _TOO_EARLY if is_running else 1) if may_have_missed else "",
+        **totals._asdict(),
         failures=failures,
         runs=[RunFigures(*run_totals(catalogue, run.name)) for run in reversed(catalogue.runs()[-RUNS:])],
     )

@@ -15,7 +15,9 @@ _BEST, _MAX_SEEDS = 8, 50
 
 async def corpus(visit: Visit) -> Page:
     crawl, answers = visit.crawl, visit.answers
-    overview, found = await asyncio.gather(crawl.overview(), crawl.subtopics.latest(2.0 if visit.wants_json else 0.05))
+    overview, found = await asyncio.gather(
+        crawl.overview(), crawl.subtopics.latest(2.0 if visit.wants_json else 0.05)
+    )
     manifest = crawl.folder.manifest()
     # With nothing in the corpus, the pages that came nearest tell what went wrong.
     filters = ListFilters(in_corpus=True if overview.corpus else None)

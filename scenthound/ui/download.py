@@ -52,6 +52,8 @@ class Download:
         response.content_type = form.media_type
         response.headers["Cache-Control"] = "no-store"
         response.headers["Content-Disposition"] = f'attachment; filename="{self._name}.{form.ending}"'
+        if request.method == "HEAD":
+            return response
 
         async def write(data: bytes) -> None:
             await response.prepare(request)

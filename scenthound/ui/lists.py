@@ -76,10 +76,9 @@ async def _filters(visit: Visit) -> ListFilters:
         raise UsageError(f"a run's pages need both the run and an event: one of {', '.join(EVENTS)}")
     keys = [visit.address().key] if visit.text("url") else None
     if name := visit.text("subtopic"):
-        found = await visit.crawl.subtopics.latest(0.1)
-        keys = next((subtopic.keys for subtopic in found.subtopics if subtopic.name == name), None)
-        if keys is None:
+        if (subtopic := await visit.crawl.subtopics.named(name)) is None:
             raise NotFoundError(f"the corpus has no sub-topic {name!r} now: its first page has the latest")
+        keys = subtopic.keys
     site, since, until, language = map(visit.text, ("site", "since", "until", "language"))
     return ListFilters(_SHOWN[show], site, since, until, language.lower(), keys, run, event)
 

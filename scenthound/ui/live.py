@@ -16,7 +16,8 @@ _MAX_SITES = 15
 async def live(visit: Visit) -> Page:
     folder = visit.crawl.folder
     options = folder.manifest().options
-    overview, figures = await asyncio.gather(visit.crawl.overview(), visit.crawl.figures(1.0))
+    patience = 1.0 if visit.wants_json else 0.1  # the page comes back for what it lacks
+    overview, figures = await asyncio.gather(visit.crawl.overview(), visit.crawl.figures(patience))
     step = next_step(visit, overview)
     data = {
         "topic": overview.topic,

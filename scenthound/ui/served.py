@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -53,6 +54,11 @@ class ServedCrawl:
     @property
     def exists(self) -> bool:
         return self.folder.has_crawl()
+
+    @property
+    def is_caught_up(self) -> bool:
+        """Whether the folder's own index has all that there was at the last look."""
+        return bool(self._writing and self._writing.done() and os.access(self.folder.path, os.W_OK))
 
     async def catch_up(self, timeout: float) -> None:
         """Start bringing the index up to date, and wait for that at most `timeout` seconds."""

@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from errno import EADDRINUSE
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from scenthound.ui.visit import NotFoundError, Page, Visit, is_own_path
 
 _PLOT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 _FOLLOW_EVERY = 2.0
+_LARGE = 5000  # pages
 
 
 class Interface:
@@ -44,6 +46,16 @@ class Interface:
         app.router.add_post("/sign-out", self._sign_out)
         app.router.add_route("*", "/{path:.*}", self._dispatch)
         return app
+
+    async def prepare(self) -> None:
+        """Do what the first visit to a large crawl would have to wait for."""
+        await self.root.catch_up(3.0)
+        if not self.root.is_caught_up:
+            return
+        with suppress(ScenthoundError, OSError, sqlite3.Error):  # the page that needs it says what is wrong
+            if (await self.root.overview()).pages >= _LARGE:
+                for name in ("pages", "browse"):
+                    await PAGES[name].view(Visit(self.root, "", {}))
 
     async def follow(self, stop: asyncio.Event) -> None:
         while not stop.is_set():
@@ -172,7 +184,7 @@ async def serve(interface: Interface, host: str, port: int, announce: Callable[[
     await runner.setup()
     try:
         # A small crawl is whole from its first page on. A large one is indexed while it is served.
-        await interface.root.catch_up(3.0)
+        await interface.prepare()
         try:
             await web.TCPSite(runner, host, port).start()
         except OSError as error:

@@ -36,10 +36,17 @@ class SubtopicCache:
         """After waiting at most `timeout` seconds for an update."""
         if self._work is None or self._work.done():
             self._work = self._thread.submit(self._update)
-            await asyncio.wait([asyncio.wrap_future(self._work)], timeout=timeout)
+        await asyncio.wait([asyncio.wrap_future(self._work)], timeout=timeout)
         if self._work.done():
             self._work.result()
         return self._found._replace(is_complete=self._found.is_complete and self._work.done())
+
+    async def named(self, name: str) -> Subtopic | None:
+        """A link to a sub-topic may be older than the server, so this waits for them to be found."""
+        for timeout in (0.05, _LONGEST_REST):
+            if found := [one for one in (await self.latest(timeout)).subtopics if one.name == name]:
+                return found[0]
+        return None
 
     def close(self) -> None:
         self._is_closing = True

@@ -7,7 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from scenthound.errors import ScenthoundError
 from scenthound.judging.sitting import Moved, Movement, Question, Sitting, why_unteachable
 from scenthound.store.answers import AnswerLog, topic_hash
 from scenthound.store.folder import Folder
@@ -114,15 +113,7 @@ class Teaching:
             rest = [question for question in self._review.questions if question.url != url]
             self._review = self._review._replace(questions=rest, steps=sitting.steps)
 
-        waiting = self._learning
-        if waiting and waiting.cancel():  # the learning that follows this step takes in the earlier ones
-            self._learning = None
-        try:
-            await self._run(take)
-        except ScenthoundError:
-            if waiting and waiting.cancelled():
-                self._learning = self._thread.submit(self._learn)
-            raise
+        await self._run(take)
         self._learning = self._thread.submit(self._learn)
         if self._asked and self._asked.url == url:
             self._asked = None
