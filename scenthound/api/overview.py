@@ -43,7 +43,8 @@ class OverviewReader:
     def __init__(self, paths: Sequence[Path], redis: str | None = None) -> None:
         self._folders, self._redis = [Folder(path) for path in paths], redis
         self._catalogue: Catalogue | None = None
-        self._stored, self._version = Overview(), (-1, -1, False)
+        self._stored = Overview()
+        self._version: tuple[object, ...] = ()  # all that `_stored` depends on
         self._next_count = 0.0
 
     def read(self) -> Overview:
@@ -104,7 +105,7 @@ class OverviewReader:
         return self._catalogue
 
     def _count(self, catalogue: Catalogue, is_running: bool) -> Overview:
-        version = (last_indexed(catalogue), judging_count(catalogue), is_running)
+        version = (last_indexed(catalogue), judging_count(catalogue), catalogue.manifest.settings, is_running)
         if version != self._version and not (is_running and time.monotonic() < self._next_count):
             began = time.thread_time()
             self._stored, self._version = _stored(catalogue, is_running), version

@@ -138,6 +138,7 @@ def test_crawl_more_like_this_extends_the_crawl(site, tmp_path, redis_url):
         wait_until(lambda: client.json("/live")["progress"]["leased"] == 0)
     with serving(tmp_path) as client:  # the first server has stopped its worker
         client.post("/resume")
+        assert client.json("/live")["ending"]["reason"] == "it was interrupted"
         assert ">Continue</button>" in client.get("/live").text
         client.post("/continue")
         finished(client, 19)
