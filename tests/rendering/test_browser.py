@@ -145,9 +145,11 @@ def test_no_way_leads_round_the_guard(render, site, tmp_path):
     code = f"""{tries} navigator.sendBeacon("{at}/"); open("{at}/"); file.click();
     new Worker("/worker.js"); new SharedWorker("/worker.js");
     ServiceWorkerContainer.prototype.register.call(navigator.serviceWorker, "/worker.js").catch(() => 0);
-    const peer = new RTCPeerConnection({{iceServers: [{{urls: "stun:{inside.udp_host}"}},
+    const frame = document.body.appendChild(document.createElement("iframe")).contentWindow;
+    const Peer = window.RTCPeerConnection ?? frame.RTCPeerConnection;
+    const peer = Peer && new Peer({{iceServers: [{{urls: "stun:{inside.udp_host}"}},
       {{urls: "turn:{inside.host}?transport=tcp", username: "a", credential: "b"}}]}});
-    peer.createDataChannel("x"); peer.setLocalDescription();
+    peer?.createDataChannel("x"); peer?.setLocalDescription();
     setTimeout(() => {{ {reads(*urls)} }}, 700);
     document.head.append(Object.assign(document.createElement("script"), {{src: "{secret.as_uri()}"}}));"""
     web = site(

@@ -22,9 +22,20 @@ from scenthound.fetching.rendering.tab import MAX_MEMORY, BrowserDiedError, Tab
 TABS = 4
 _WATCH_INTERVAL, _START_TIME, _CLOSE_TIME = 0.2, 60.0, 5.0
 
+#: Chromium takes one such list, so this one replaces Playwright's.
+_FEATURES_OFF = (
+    # These look for devices, or call on the browser's makers.
+    "MediaRouter,DialMediaRouteProvider,OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch",
+    "WebRtcHideLocalIpsWithMdns,Translate,LensOverlay,AimEnabled",
+    # These change what is requested, or when a page runs.
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,AvoidCorsURLLoaderRestartOnRedirect,PaintHolding",
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
+    # The address bar's own pages would take a quarter of the CPU, even where nobody sees them.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+)
 #: Playwright's own flags already turn off updates, sync, metrics and the other background traffic.
 FLAGS = (
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ^NOTFOUND",
     "--proxy-server=http://no-network.invalid:1",
     "--proxy-bypass-list=<-loopback>",
     "--disable-quic",
@@ -32,6 +43,7 @@ FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-gpu",
+    f"--disable-features={','.join(_FEATURES_OFF)}",
     f"--js-flags=--max-old-space-size={MAX_MEMORY // 2**20}",
 )
 _NO_SANDBOX = re.compile(r"sandbox(?:ing)? failed|no usable sandbox|failed to move to new namespace", re.I)

@@ -21,6 +21,10 @@
     value: (within) => [...delays.values()].reduce((most, one) => (one <= within && one > most ? one : most), 0),
   });
 
+  // The browser's flags leave WebRTC no way out, but it would still look at the machine's routes.
+  delete window.RTCPeerConnection;
+  delete window.webkitRTCPeerConnection;
+
   // A navigation to anything but the web makes no request, so only this can stop it.
   window.navigation?.addEventListener("navigate", (event) => {
     if (!event.destination.sameDocument && !/^https?:/.test(event.destination.url)) event.preventDefault();
