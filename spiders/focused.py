@@ -161,7 +161,7 @@ class FocusedSpider(Spider):
             fields=options.field, agent=product_name(options.user_agent), truncated=record.truncated,
         )  # fmt: skip
         page = await asyncio.to_thread(read) if is_slow(fetch.body, fetch.headers) else read()
-        will_render = self.worker.renderer.wants(page, fetch.body, fetch.headers)
+        will_render = not record.truncated and self.worker.renderer.wants(page, fetch.body, fetch.headers)
         if await self._is_interstitial(fetch, page, will_render):
             return
         if will_render:

@@ -15,6 +15,7 @@ from scenthound.extract import interstitial_words as words
 from scenthound.extract.formats import Format, format_of
 from scenthound.extract.markup import RefusedError, parse
 from scenthound.extract.page import Page
+from scenthound.extract.shells import MOUNT_POINTS
 from scenthound.outcomes import Outcome
 from scenthound.web.charsets import decode
 from scenthound.web.urls import locate, resolve
@@ -35,7 +36,6 @@ _TEMPLATE = (
     "header, footer, nav, aside, dialog, [hidden], [role=banner], [role=navigation], [role=contentinfo], "
     "[role=complementary], [role=dialog], [aria-hidden=true]"
 )
-_APP = "#root, #app, #__next, #__nuxt, app-root"  # where the shell of an app has its content put
 _BOX = re.compile(r"side|header|footer|nav|menu|modal|popup|dropdown|widget|display: ?none", re.I)
 _PUZZLE = re.compile(r"captcha|turnstile|(?<![a-z])challenge", re.I)
 _FIELDS = "textarea, select, input:not([type=hidden], [type=submit], [type=button], [type=checkbox])"
@@ -125,7 +125,7 @@ class _Signs:
         self.fields = sum(not _is_puzzle(node) for node in tree.css(_FIELDS))
         self.gate = tree.css_first("form") is not None and not self.fields
         self.needs_scripts = bool(
-            tree.css_first("script") and tree.css_first("noscript") and not tree.css_first(_APP)
+            tree.css_first("script") and tree.css_first("noscript") and not tree.css_first(MOUNT_POINTS)
         )
         self.passwords = [node for node in tree.css("input[type=password i]") if not _is_in_a_box(node)]
         self.title = " ".join(node.text() for node in tree.css("title")[:1])

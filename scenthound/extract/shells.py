@@ -11,7 +11,7 @@ from scenthound.extract.sizes import size_of, size_of_all
 
 #: A page with this much text is no shell, and one with less than this beside its headings says nothing.
 _LITTLE_TEXT, _NEXT_TO_NONE = 200, 12
-_MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], [data-reactroot]"
+MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], [data-reactroot]"
 _SPINNERS = (
     "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i], [class*=loader i], "
     "[class*=loading i], [id*=loading i]"
@@ -22,7 +22,7 @@ _SLOTS = (
 )
 _FOR_EXTRAS = re.compile(
     r"search|comment|disqus|\bads?\b|banner|modal|dialog|popup|overlay|toast|tooltip|cookie|consent|menu|nav"
-    r"|head|foot|side|logo|share|social|fb-root|clear|spacer|\btop\b|\btoc\b",
+    r"|head|foot|side|logo|share|social|fb-root|clear|spacer|icon|\btop\b|\btoc\b",
     re.I,
 )
 _MEDIA = "img, video, audio, embed, object, form, iframe"
@@ -33,6 +33,7 @@ _LOADING = (
 _WAITING = re.compile(
     rf"^\W*(?:{_LOADING})\W*$|^.{{0,30}}\b(?:{_LOADING})\b.{{0,40}}(?:\.\.\.|…)$"
     r"|^\W*(?:loading\b.{0,30}\b)?please wait\b.{0,50}$"
+    r"|^.{0,40}\b(?:redirecting|be(?:ing)? redirected|weitergeleitet)\b"
     r"|^.{0,10}(?:読み込み中|加载中|正在加载|載入中|로딩 ?중).{0,10}$"
     r"|(?:enable|requires?|turn on|needs?|without|aktivieren sie) javascript"
     r"|javascript (?:is |must be )?(?:required|disabled|enabled)",
@@ -52,17 +53,18 @@ def is_shell(page: Page, html: str, root: LexborNode, bare: bool) -> bool:
         return False
     notices = " ".join(node.text_lexbor().lower() for node in body.css("noscript")[:10])
     make_shown(body)
-    if (mount := body.css_first(_MOUNT_POINTS)) and not mount.text_lexbor().strip():
+    if (mount := body.css_first(MOUNT_POINTS)) and not mount.text_lexbor().strip():
         return True
     if not bare and size_of(root) - size_of_all(root.css("h1, h2, h3")) >= _NEXT_TO_NONE:
         return False
     if root.css_first(f":is({_MEDIA}):not(header *, nav *)") and not root.css_first(_SPINNERS):
         return False
-    if body.css_first(_SPINNERS) or any(map(_awaits_content, body.css(_SLOTS)[:200])):
+    components = [node for node in body.css(":empty")[:200] if "-" in (node.tag or "")]
+    if body.css_first(_SPINNERS) or any(map(_awaits_content, body.css(_SLOTS)[:200] + components)):
         return True
     return not (own or body.css_first(_MEDIA)) and (not page.links or "javascript" in notices)
 
 
 def _awaits_content(slot: LexborNode) -> bool:
     is_empty = not (slot.text_lexbor().strip() or slot.css_first(_MEDIA))
-    return is_empty and not _FOR_EXTRAS.search(f"{slot.id} {slot.attrs.get('class')}")
+    return is_empty and not _FOR_EXTRAS.search(f"{slot.tag} {slot.id} {slot.attrs.get('class')}")

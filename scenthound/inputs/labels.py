@@ -9,7 +9,7 @@ from scenthound.errors import UsageError
 from scenthound.inputs.files import read_text
 from scenthound.inputs.tables import Row, Table, find_table
 from scenthound.inputs.typed_urls import typed_url
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate_page
 
 _LABEL_HEADINGS = [
     re.compile(r"labels?"),
@@ -28,7 +28,7 @@ def read_labels(path: str | Path) -> dict[int, set[str]]:
     labels: dict[int, set[str]] = {}
     spellings: dict[str, str] = {}  # "Cats" and "cats." are the label that was first written "cats"
     for row, url in labelled_rows(table, column, path):
-        found = labels.setdefault(locate(url).key, set())
+        found = labels.setdefault(locate_page(url).key, set())
         if label := " ".join(unicodedata.normalize("NFKC", row.cell(column)).split()):
             found.add(spellings.setdefault(label.casefold().rstrip("."), label))
     return {key: found for key, found in labels.items() if found}

@@ -14,7 +14,7 @@ from scenthound.store.search import Filters, Hit, Search
 from scenthound.store.search_index import update_index
 from scenthound.store.search_query import Part
 from scenthound.store.snippets import lowered
-from scenthound.web.urls import locate
+from scenthound.web.urls import locate_page
 
 #: So many of the best pages are cut into chunks, or as many as there are to be passages.
 PAGES = 12
@@ -60,7 +60,7 @@ class PassageSearch:
         parts = [part for part in search.parts(query) if not part.unwanted]
         chunker, found = Chunker(catalogue, Cutting(link_urls=False)), []
         for hit in results.hits:
-            page = catalogue.page(locate(hit.url).key)
+            page = catalogue.page(locate_page(hit.url).key)
             rows = self._chunks_of(page, chunker) if page else []
             for row in rows or [{"url": hit.url, "headings": [], "text": hit.snippet}]:
                 counts = _counts(parts, page, hit.title, row["headings"], row["text"])

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from scenthound.faults import Fault
-from scenthound.fetching.rendering import browser, resources, settling, tab
+from scenthound.fetching.rendering import browser, renderer, resources, settling, tab
 from scenthound.outcomes import Outcome
 from tests.rendering.conftest import INSIDE
 from tests.support.apps import data, script, shell, shows
@@ -272,11 +272,24 @@ def test_a_page_that_hangs_fails_alone_and_dialogs_stop_nothing(render, site, mo
             "/has-text": f"<p>{TEXT}</p><script>while (true);</script>",
         }
     )
-    looping, kept = render(web.url("/loop"), web.url("/has-text"), timeout=1.5, render="always")
+    with monkeypatch.context() as patch:
+        patch.setattr(tab, "LONGEST_TASK", 2)
+        looping, kept = render(web.url("/loop"), web.url("/has-text"), render="always")
     assert (looping.page.outcome, links(looping)) == (Outcome.RENDER_FAILED, [web.url("/menu")])
     assert looping.page.detail == "a script kept it busy until the time was up"
     assert (kept.page.outcome, kept.page.text, kept.page.rendered) == (Outcome.STORED, TEXT, False)
     assert render(web.url()).page.title == "Bees"
+
+
+def test_a_page_whose_data_never_comes_fails_within_the_time_limit_and_may_be_tried_again(
+    render, site, monkeypatch
+):
+    monkeypatch.setattr(renderer, "_SETTLING_SHARE", 0.05)
+    over = threading.Event()
+    web = site({"/": shell("fetch('/never')"), "/never": lambda _: over.wait(60) and ""})
+    rendering = render(web.url())
+    over.set()
+    assert (rendering.page.outcome, rendering.failure.fault) == (Outcome.RENDER_FAILED, Fault.TIMEOUT)
 
 
 def test_a_page_that_eats_memory_is_ended(render, site, monkeypatch):

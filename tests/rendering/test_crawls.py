@@ -10,6 +10,7 @@ import psutil
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from scenthound.crawl.fetch_examples import fetch_pages
 from scenthound.options import Options
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import Folder
@@ -122,6 +123,11 @@ def test_the_summary_counts_shells_and_its_command_reads_them(app, site, tmp_pat
     again = summary_of(scenthound("crawl", "--out", tmp_path, "--render", "auto", "--json"))
     assert (again["outcomes"], again["requested"], again["shells"]) == ({"stored": 2}, 2, 0)
     assert [row["title"] for row in exported(tmp_path)] == ["Hives", "Static"]
+
+
+def test_an_example_that_is_a_shell_is_rendered(app):
+    [example] = fetch_pages([app.url("/#/wax")], Options(delay=0))
+    assert example.url == app.url("/#/wax") and prose("/wax", 60) in example.text and example.terms
 
 
 def test_a_static_site_starts_no_browser_and_imports_none(site, tmp_path):

@@ -51,6 +51,14 @@ def test_a_parameter_that_names_a_heading_is_no_other_page():
     assert links('<h2 id="5"><a href="#/item?id=5">Five</a></h2>') == ["/app#/item?id=5"]
 
 
+@pytest.mark.parametrize(
+    "markup", ["<p>Redirecting to the new site...</p>", "<main><h1>Hives</h1><hive-list></hive-list></main>"]
+)
+def test_a_notice_of_a_redirect_and_an_empty_component_are_shells(markup):
+    page = read_page(f"{markup}<script>start()</script>".encode(), APP, {"content-type": "text/html"})
+    assert page.outcome == "empty-shell"
+
+
 def test_a_browser_is_the_named_one_else_on_path_else_playwrights_own(tmp_path, monkeypatch):
     monkeypatch.delenv(installed.VARIABLE, raising=False)
     monkeypatch.setattr(installed, "_PROGRAMS", installed._PROGRAMS[:4])
