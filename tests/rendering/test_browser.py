@@ -42,11 +42,12 @@ def read_by(rendering):
 def test_it_waits_for_slow_data_timers_and_workers_but_not_for_a_clock(render, site):
     more = prose("more", 30)
     add = f"document.querySelector('main').insertAdjacentHTML('beforeend', '<p>{more}')"
+    then = "const then = (work) => () => setTimeout(work, 900);"
     web = site(
         {
             "/data": shell("fetch('/a.json').then((r) => r.json()).then(show)"),
             "/a.json": data({"title": "Bees", "text": f"{TEXT}<p>{more}"}, delay=1.5),
-            "/timers": shell(f"setTimeout(() => {{ {SHOWN} setTimeout(() => {add}, 500) }}, 1500)"),
+            "/timers": shell(f"{then} then(then(() => {{ {SHOWN} then(() => {add})() }}))()"),
             "/worker": shell(f"new Worker('/w.js').onmessage = () => {{ {SHOWN} {add} }}"),
             "/w.js": script("setTimeout(() => postMessage(1), 1500)"),
             "/clock": shell(

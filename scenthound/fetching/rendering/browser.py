@@ -77,7 +77,7 @@ class Browser:
                 self._lent -= 1
                 if await tab.clear():
                     self._idle.append(tab)
-                elif not await tab.close() and chromium is self._chromium:
+                elif not (await tab.close() and await _answers(chromium)) and chromium is self._chromium:
                     self._kill()
 
     async def close(self) -> None:
@@ -154,6 +154,16 @@ class Browser:
             return f"{name} cannot start its sandbox, which needs user namespaces: see docs/javascript.md"
         said = re.findall(r"\[err\] (.+)", message) or [message.partition("\n")[0]]
         return f"{name} does not start: {said[-1].strip()[:300]}"
+
+
+async def _answers(chromium: Chromium) -> bool:
+    """Playwright learns that a browser is gone only a while after its tabs have closed."""
+    try:
+        async with asyncio.timeout(_CLOSE_TIME):
+            await (await chromium.new_browser_cdp_session()).detach()
+    except Exception:
+        return False
+    return True
 
 
 def _end_the_greedy(browser: psutil.Process) -> None:

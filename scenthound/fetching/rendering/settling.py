@@ -1,5 +1,6 @@
 """Wait until a page's content is there and still, and scroll for what loads late."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
@@ -16,7 +17,7 @@ SHORT_TIMER, LONG_TIMER = 2.0, 10.0
 RESTLESS = 3.0
 #: A page without content, with no request or timer that could bring any, gets this long.
 LAST_CHANCE = 1.0
-_CALM_LOOKS = 2
+_RESTLESS_LOOKS, _MARGIN, _REST = 10, 1.1, 0.1
 
 
 class Snapshot(NamedTuple):
@@ -37,7 +38,8 @@ class Settling:
         """A document is cut at `limit` bytes, and taken as it is at the time `until`."""
         self._tab, self._read, self._limit, self._until = tab, read, limit, until
         self._look = Look(-1, 0, True)
-        self._largest, self._calm = 0, 0
+        self._largest = self._looks_since_growth = 0
+        self._calm, self._calm_since = 0, 0.0  # the looks in a row that found nothing going on
         self._began = self._changed_at = self._grew_at = time.monotonic()
         self._latest: tuple[object, Snapshot] | None = None  # with the state in which it was taken
         self._best: Snapshot | None = None
@@ -47,10 +49,11 @@ class Settling:
     async def result(self) -> Snapshot:
         """Raises RenderError if the page fails before it has shown any content."""
         try:
-            await self._settle(needs_content=False)
+            await self._settle()
             await self._scroll()
             if not (await self._snapshot()).has_content:
-                await self._settle(needs_content=True)
+                await self._wait_for_content()
+                await self._settle()
                 await self._scroll()
         except RenderError:
             if self._best is None:
@@ -64,18 +67,25 @@ class Settling:
             if self.is_cut_short or self._tab.leaves_for or not await self._tab.scroll():
                 return
             self._changed_at = self._grew_at = time.monotonic()
-            self._calm = 0
-            await self._settle(needs_content=False)
+            self._calm = self._looks_since_growth = 0
+            await self._settle()
             if self._largest == before:
                 return
 
-    async def _settle(self, needs_content: bool) -> None:
-        while not self.is_cut_short:
+    async def _settle(self) -> None:
+        while self._has_time():
             await self._take_look()
-            if await self._is_still() and not (needs_content and await self._may_get_content()):
+            if await self._is_still():
                 break
-            self.is_cut_short = time.monotonic() >= self._until
         await self._snapshot()
+
+    async def _wait_for_content(self) -> None:
+        while self._has_time() and await self._may_get_content():
+            await asyncio.sleep(_REST)
+
+    def _has_time(self) -> bool:
+        self.is_cut_short = time.monotonic() >= self._until
+        return not self.is_cut_short
 
     async def _take_look(self) -> None:
         began = time.monotonic()
@@ -83,39 +93,42 @@ class Settling:
         now = time.monotonic()
         if look != self._look:
             self._look, self._changed_at = look, now
+        self._looks_since_growth += 1
         if look.size > self._largest:
-            self._largest, self._grew_at = look.size, now
+            self._largest, self._grew_at, self._looks_since_growth = look.size, now, 0
         is_loading = self._tab.pending or (look.is_loading and not self._tab.leaves_for)
         if is_loading and now - max(self._tab.active_at, self._began) < LONG_POLL:
             self._calm, self._grew_at = 0, now
         else:
             self._calm = self._calm + 1 if self._stirred_at < began else 0
+        if self._calm == 1:
+            self._calm_since = now
 
     @property
     def _stirred_at(self) -> float:
         return max(self._changed_at, self._tab.active_at)
 
     async def _is_still(self) -> bool:
-        if time.monotonic() - max(self._grew_at, self._tab.active_at) > RESTLESS:
+        stalled = time.monotonic() - max(self._grew_at, self._tab.active_at)
+        if stalled > RESTLESS and self._looks_since_growth >= _RESTLESS_LOOKS:
             return True
-        return self._calm >= _CALM_LOOKS and await self._has_outwaited(SHORT_TIMER)
+        if not self._calm:
+            return False
+        # Some timers are set again for ever, so it is enough that each has had one turn. The look comes
+        # after the question, to see what a timer has done that ran just before it.
+        timer = await self._tab.longest_timer(SHORT_TIMER)
+        have_run = time.monotonic() - self._calm_since >= timer * _MARGIN
+        await self._take_look()
+        return have_run and self._calm > 1 and bool(timer or not await self._tab.longest_timer(SHORT_TIMER))
 
     async def _may_get_content(self) -> bool:
+        timer = await self._tab.longest_timer(LONG_TIMER)
+        await self._take_look()
         if self._tab.leaves_for or (await self._snapshot()).has_content:
             return False
-        if self._tab.pending:
-            return True
-        least = LONG_TIMER if self._tab.has_workers else LAST_CHANCE
-        return time.monotonic() - self._stirred_at < least or not await self._has_outwaited(LONG_TIMER)
-
-    async def _has_outwaited(self, within: float) -> bool:
-        """Whether each such timer has had its turn since the last change. Some are set again for ever."""
-        timer = await self._tab.longest_timer(within)
-        if time.monotonic() - self._stirred_at < timer * 1.1:
-            return False
-        if timer:  # it may be overdue, or have run only just now
-            await self._take_look()
-        return self._calm >= _CALM_LOOKS or not timer
+        # One timer may only set the next.
+        patience = max(timer * _MARGIN, LONG_TIMER / 2) if timer or self._tab.has_workers else LAST_CHANCE
+        return bool(self._tab.pending) or time.monotonic() - self._stirred_at < patience
 
     async def _snapshot(self) -> Snapshot:
         state = (self._look, len(self._tab.places), self._tab.leaves_for)
