@@ -146,7 +146,7 @@ def open_browser(playwright):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Blank)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/"
-    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    offline = ["--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.0.0.1"]
     page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline).new_page()
     page.route("**", lambda route: route.continue_() if route.request.url == url else route.abort())
     page.goto(url)

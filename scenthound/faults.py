@@ -1,18 +1,10 @@
 """The names for failures that may pass. They are stored, so a name never changes its meaning."""
 
-from enum import StrEnum
+from scenthound.explained import Explained
 
 
-class Fault(StrEnum):
+class Fault(Explained):
     """Why a URL or a host waits. `meaning` says it in words for the user."""
-
-    meaning: str
-
-    def __new__(cls, name: str, meaning: str = "") -> "Fault":
-        fault = str.__new__(cls, name)
-        fault._value_ = name
-        fault.meaning = meaning
-        return fault
 
     TIMEOUT = "timeout", "no answer within the time limit"
     DNS_ERROR = "dns-error", "the host name does not resolve"

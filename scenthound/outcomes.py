@@ -1,18 +1,10 @@
 """The names for how a URL ended. They are stored, so a name never changes its meaning."""
 
-from enum import StrEnum
+from scenthound.explained import Explained
 
 
-class Outcome(StrEnum):
+class Outcome(Explained):
     """What became of a URL. `meaning` says it in words for the user."""
-
-    meaning: str
-
-    def __new__(cls, name: str, meaning: str = "") -> "Outcome":
-        outcome = str.__new__(cls, name)
-        outcome._value_ = name
-        outcome.meaning = meaning
-        return outcome
 
     STORED = "stored", "fetched and stored"
     COPY = "copy", "stored, with the same text as another page"

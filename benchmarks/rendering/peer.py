@@ -11,7 +11,7 @@ from crawlee import ConcurrencySettings
 from crawlee.crawlers import AdaptivePlaywrightCrawler
 from crawlee.storage_clients import MemoryStorageClient
 
-OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+OFFLINE = "--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 async def main(url, browser, concurrency):

@@ -95,7 +95,7 @@ def _file_system(scheme: str, url: str) -> tuple[Any, str]:
                 f"{name}:// is no scheme that fsspec knows: name a path, or a URL such as s3://BUCKET/PATH"
             ) from None
         except ImportError as error:
-            remedy = "pip install 'scenthound[s3]'" if name in ("s3", "s3a") else error
+            remedy = "pip install '.[s3]'" if name in ("s3", "s3a") else error
             raise UsageError(f"{name}:// needs a package that is not installed: {remedy}") from None
     with _failures(f"reach {without_user(url)}"):
         # A shared instance would answer from listings that have become old.

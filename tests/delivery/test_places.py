@@ -42,7 +42,7 @@ def test_a_url_that_cannot_be_written_is_refused(crawl, command, tmp_path, url, 
 def test_without_its_extra_s3_says_what_to_install(crawl, command, monkeypatch):
     monkeypatch.setitem(sys.modules, "s3fs", None)
     monkeypatch.delitem(sys.modules["fsspec.registry"]._registry, "s3", raising=False)
-    assert "scenthound[s3]" in command("export", crawl, "-o", "s3://bucket/pages.jsonl", expect=2)
+    assert ".[s3]" in command("export", crawl, "-o", "s3://bucket/pages.jsonl", expect=2)
 
 
 def test_other_urls_get_what_a_path_gets(crawl, command, tmp_path):

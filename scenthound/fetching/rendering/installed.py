@@ -46,7 +46,7 @@ def find_browser(options: Options) -> Program:
     playwright = find_spec("playwright")
     if playwright is None or playwright.origin is None or find_spec("psutil") is None:
         raise NoBrowserError(
-            "rendering needs Playwright: pip install 'scenthound[render]', or give run.py --render auto"
+            "rendering needs Playwright: pip install '.[render]', or give run.py --render auto"
         )
     if named := options.browser or os.environ.get(VARIABLE):
         if path := shutil.which(os.path.expanduser(named)):
