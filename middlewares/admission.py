@@ -6,6 +6,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
 from scenthound.fetching.fetch import Fetch
+from scenthound.records import Kind
 from scenthound.web.robots import ROBOTS_LIMIT
 from scenthound.web.urls import locate
 from scenthound.worker.component import Component, own_fetch
@@ -47,7 +48,7 @@ class Admission(Component):
             fetch.requeue(block=f"reached --max-per-host {cap}")
         else:
             await lead_to_former_key(fetch, self.session)
-        if not fetch.decided:
+        if not (fetch.decided or fetch.record.kind is Kind.SEARCH):  # the user has named that service
             await self.check_robots(fetch)
         for extension in self.extensions:
             if not fetch.decided:

@@ -18,7 +18,7 @@ __version__ = "0.2.0"
 
 #: Each public name's module.
 _HOMES = {
-    **dict.fromkeys(("crawl", "acrawl", "start", "RunningCrawl"), "api.running"),
+    **dict.fromkeys(("crawl", "acrawl", "start", "import_files", "RunningCrawl"), "api.running"),
     **dict.fromkeys(("open", "Crawl"), "api.crawls"),
     **dict.fromkeys(("Page", "Change"), "api.pages"),
     **dict.fromkeys(("Chunk", "ChunkChange"), "api.chunks"),

@@ -10,6 +10,7 @@ from scenthound.api.reading import read as read
 from scenthound.api.running import RunningCrawl as RunningCrawl
 from scenthound.api.running import acrawl as acrawl
 from scenthound.api.running import crawl as crawl
+from scenthound.api.running import import_files as import_files
 from scenthound.api.running import start as start
 from scenthound.api.search import Hits as Hits
 from scenthound.api.status import CrawlStatus as CrawlStatus

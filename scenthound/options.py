@@ -47,6 +47,7 @@ class Options:
     # fmt: off
     urls: list[str] = option([], "URL", LOCAL, "start URLs")
     seeds: str | None = option(None, "FILE", LOCAL, "start URLs, one a line or in a CSV column")
+    search: str = option("", "URL", INHERITED, "find start URLs with a SearXNG, a MediaWiki or OpenSearch")
     topic: str = option("", "TEXT", DEFINING, "a few words that say what to find")
     example: list[str] = option([], "URL|FILE", DEFINING, "pages that are on the topic")
     exclude: str = option("", "WORDS", DEFINING, "words that say what the topic is not")

@@ -17,7 +17,7 @@ class Outcome(Explained):
     NOINDEX = "noindex", "the page asks not to be indexed, so only its links are kept"
     FILTERED = "filtered", "a pipeline or middleware of your own dropped it, so at most its links are kept"
     REDIRECT = "redirect", "leads to another URL"
-    READ = "read", "a robots.txt, sitemap, feed or probe that was read"
+    READ = "read", "a robots.txt, sitemap, feed, search or probe that was read"
 
     GONE = "gone", "a stored page that the site no longer has"
     NOT_FOUND = "not-found", "the server answered 404 or 410"

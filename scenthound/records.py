@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from scenthound.outcomes import Outcome
 
+#: How the name of an import's run begins. Its records have the times of their captures, which are earlier.
+IMPORT_RUN = "import-"
+
 
 class Kind(StrEnum):
     """What a URL is fetched as. Only pages count against the budget."""
@@ -16,6 +19,7 @@ class Kind(StrEnum):
     SITEMAP = "sitemap"  # also sitemap indexes, RSS and Atom
     TOC = "toc"
     PROBE = "probe"  # a made-up URL that shows how a site answers for missing pages
+    SEARCH = "search"  # a query to the service of --search
 
 
 class Link(Struct, array_like=True, gc=False):

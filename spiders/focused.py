@@ -34,7 +34,7 @@ from scenthound.web.urls import link_to, locate, route_of, with_route
 from scenthound.web.user_agent import product_name, user_agent_header
 from scenthound.worker.component import FETCH, REROUTED
 from scenthound.worker.crawl import Crawl
-from scenthound.worker.worker import Worker
+from scenthound.worker.worker import MakeWorker, Worker
 
 
 class FocusedSpider(Spider):
@@ -58,6 +58,7 @@ class FocusedSpider(Spider):
         *args: Any,
         crawl: Crawl | None = None,
         dismissed: threading.Event | None = None,
+        make_worker: MakeWorker | None = None,
         **kwargs: Any,
     ) -> Self:
         """Takes the crawl's options as arguments, or a `crawl` that is set up already."""
@@ -69,7 +70,7 @@ class FocusedSpider(Spider):
             crawl = open_crawl(parse_options(kwargs, options_in(crawler.settings)))
         crawler.settings.set("USER_AGENT", user_agent_header(crawl.options), "cmdline")
         spider = super().from_crawler(crawler)
-        spider.worker = Worker(crawl, dismissed, extensions_for)
+        spider.worker = (make_worker or partial(Worker, extend=extensions_for))(crawl, dismissed)
         spider.worker_id = spider.worker.id
         spider.detours = Detours(spider.worker.claim, spider.worker.probes)
         spider.notices = SiteNotices(spider.worker.claim, spider.worker.probes)

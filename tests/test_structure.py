@@ -49,5 +49,5 @@ def test_every_sync_flushes_the_drive_on_macos():
     texts = {module: path.read_text() for module, path in sources().items()}
     syncing = [module for module, text in texts.items() if re.search(r"\bos\.f(data)?sync\b", text)]
     assert syncing == ["scenthound.store.syncing"], "use sync_file or sync_directory"
-    lasting = [name for name, text in texts.items() if re.search(r'sqlite3\.connect\((?!""\))', text)]
+    lasting = [name for name, text in texts.items() if re.search(r'sqlite3\.connect\((?!""[,)])', text)]
     assert not [name for name in lasting if "fullfsync" not in texts[name]]

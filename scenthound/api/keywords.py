@@ -16,6 +16,7 @@ class CrawlOptions(TypedDict, total=False):
     """The options of `scenthound crawl` and `scenthound nightly`, with underscores for their dashes."""
 
     seeds: StrPath | None
+    search: str
     topic: str
     example: StrPath | Iterable[StrPath]
     exclude: str

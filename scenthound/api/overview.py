@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from scenthound.analysis.overview import Ending, FailedUrl, FailureGroup, Overview, RunFigures
 from scenthound.contexts.focus import FOCUS
-from scenthound.crawl.ending import ENDING, last_ending
+from scenthound.crawl.ending import ENDING, is_finished, last_ending
 from scenthound.crawl.waiting import waiting_urls
 from scenthound.errors import ScenthoundError, UsageError
 from scenthound.extensions.nightly.folders import within_reach
@@ -63,7 +63,8 @@ class OverviewReader:
     def read_with(self, frontier: Frontier, status: Status) -> Overview:
         """For a caller who has the frontier open. Without folders, its counters stand in for the pages."""
         progress, outage, parked = status.progress, OUTAGE.get(frontier), parked_hosts(frontier)
-        state, waiting = state_of(progress, self._folders), waiting_urls(frontier, status, parked)
+        state = state_of(progress, self._folders, is_finished(frontier, progress))
+        waiting = waiting_urls(frontier, status, parked)
         if self._folders:
             catalogue = self._catalogue_of([*self._folders, *within_reach(frontier, self._folders[0])])
             stored = self._count(catalogue, state == "running")
@@ -118,13 +119,13 @@ def read_overview(paths: Sequence[Path], redis: str | None = None) -> Overview:
         return reader.read()
 
 
-def state_of(progress: Progress, folders: Sequence[Folder]) -> str:
+def state_of(progress: Progress, folders: Sequence[Folder], finished: bool) -> str:
     if progress.state is State.PAUSED:
         return "paused"
     # A script that waits for the end expects the corpus to be final by then.
     if (progress.drained or progress.state is State.RUNNING) and is_judging_due(folders):
         return "running"
-    if progress.drained:
+    if finished:
         return "finished"
     if progress.state is State.RUNNING and not progress.workers:
         return "interrupted"

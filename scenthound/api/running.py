@@ -1,5 +1,6 @@
 """Start a crawl from Python, and wait for it or stop it."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
@@ -8,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from scenthound.api.crawls import Crawl
 from scenthound.api.display import Display
 from scenthound.api.export import Languages
-from scenthound.api.keywords import CrawlOptions, portable
+from scenthound.api.keywords import CrawlOptions, StrPath, portable
 from scenthound.api.pages import Page
 from scenthound.crawl.parent import ChildProcess, Job
 from scenthound.crawl.progress import Summary
 from scenthound.errors import ScenthoundError, UsageError
+from scenthound.importing.orders import IMPORT_OPTIONS, Orders
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -73,6 +75,25 @@ def start(
     return RunningCrawl(launch)
 
 
+def import_files(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    base_url: str = "",
+    settings: Mapping[str, Any] | None = None,
+    quiet: bool = False,
+    **options: Unpack[CrawlOptions],
+) -> Crawl:
+    """Import WARC files, WET files, documents and folders of them into the crawl in `out`, and return it.
+
+    The options are those of `scenthound import`. `base_url` is where the folders' documents are on the web.
+    """
+    if unknown := options.keys() - set(IMPORT_OPTIONS):
+        raise UsageError(f"an import has no option {min(unknown)!r}")
+    names = portable([paths] if isinstance(paths, str | os.PathLike) else paths)
+    orders = Orders(names, base_url, quiet)
+    return _Launch((), options, settings, Display(quiet, in_place=True), imports=orders).finish()
+
+
 class _Launch:
     """A run that this process has started: its child process and its display."""
 
@@ -83,6 +104,7 @@ class _Launch:
         settings: Mapping[str, Any] | None,
         display: Display,
         loop: "AbstractEventLoop | None" = None,
+        imports: Orders | None = None,
     ) -> None:
         if not isinstance(settings, Mapping | None):
             raise UsageError(f"settings takes a dict of Scrapy's settings, not {settings!r}")
@@ -96,7 +118,7 @@ class _Launch:
                 from scenthound.api.asking import with_function_served
 
                 given = stack.enter_context(with_function_served(given, loop))
-            self.child = ChildProcess(Job(portable(given), portable(own)), display.show)
+            self.child = ChildProcess(Job(portable(given), portable(own), imports), display.show)
             self._resources = stack.pop_all()
 
     def wait(self, until: Callable[[], bool] = lambda: False) -> None:

@@ -29,7 +29,7 @@ def add_options(parser: argparse.ArgumentParser, hidden: Collection[str] = ()) -
     for name, option in OPTIONS.items():
         if name in GROUPS:
             group = parser.add_argument_group(GROUPS[name])
-        keywords = _keywords(option)
+        keywords = argument_keywords(option)
         if name in hidden:
             keywords["help"] = argparse.SUPPRESS
         group.add_argument(name if name == "urls" else flag(name), **keywords)
@@ -46,10 +46,10 @@ def add_options(parser: argparse.ArgumentParser, hidden: Collection[str] = ()) -
 
 def given_in(arguments: argparse.Namespace) -> dict[str, object]:
     """The options that were typed, still as text."""
-    return {name: value for name in OPTIONS if (value := getattr(arguments, name)) not in (None, [])}
+    return {name: value for name in OPTIONS if (value := getattr(arguments, name, None)) not in (None, [])}
 
 
-def _keywords(option: Field[Any]) -> dict[str, Any]:
+def argument_keywords(option: Field[Any]) -> dict[str, Any]:
     about, default = option.metadata, getattr(Options(), option.name)
     help = about["help"].replace("%", "%%")
     if option.type is bool:

@@ -20,6 +20,7 @@ COMMANDS = {
     "demo": "crawl a small web on this machine, offline",
     "crawl": "fetch the pages about a topic, the most promising first",
     "nightly": "refresh and extend a crawl on a budget; made for cron",
+    "import": "make a crawl of WARC files, WET files or folders of documents",
     "status": "show how far a crawl is",
     "export": "write the pages as JSON Lines, CSV, Parquet and more",
     "deliver": "send the differences since the last delivery to a folder, bucket or webhook",

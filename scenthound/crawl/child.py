@@ -55,7 +55,12 @@ def main() -> None:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         settings = scrapy_settings()
         settings.setdict(job.settings, priority="cmdline")
-        reporter.send(run_crawl(job.options, settings, reporter))
+        if job.imports:
+            from scenthound.crawl.run_import import run_import
+
+            reporter.send(run_import(job.imports, job.options, settings, reporter))
+        else:
+            reporter.send(run_crawl(job.options, settings, reporter))
     except ScenthoundError as error:
         reporter.send((UsageError if isinstance(error, UsageError) else ScenthoundError)(str(error)))
     except OSError as error:

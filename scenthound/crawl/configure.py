@@ -5,7 +5,9 @@ from typing import Any
 
 import msgspec
 
+from scenthound.amounts import counted
 from scenthound.crawl.build_topic import build_topic, is_url
+from scenthound.crawl.first_search import FirstSearch, first_search
 from scenthound.crawl.give_answers import read_given_answers
 from scenthound.crawl.parse_options import check_options
 from scenthound.errors import UsageError
@@ -15,6 +17,7 @@ from scenthound.options import OPTIONS, UNLIMITED, Keep, Options, flag, options_
 from scenthound.relevance.topic import Description
 from scenthound.store.folder import Folder, Manifest
 from scenthound.web.guard import seed_classes
+from scenthound.web.search_services import SearchError
 from scenthound.web.urls import locate, locate_page, masked, route_of
 from scenthound.web.user_agent import contact_notices
 from scenthound.worker.plan import Plan, united
@@ -24,7 +27,10 @@ EXAMPLES = {"example", "counter_example"}
 DESCRIBING = EXAMPLES | {"topic", "exclude", "keyword", "context", "language"}
 #: What `scenthound judge` may change.
 JUDGE_OPTIONS = DESCRIBING | {"semantic", "semantic_model"}
-NO_SEEDS = "no start URLs: give them as arguments or with --seeds FILE"
+NO_SEEDS = (
+    "no start URLs: give them as arguments or with --seeds FILE, or have them found for a --topic with "
+    "--search URL, which names a SearXNG, a MediaWiki or an OpenSearch service"
+)
 #: A study's limits are its own, so its budget only has to stay out of the way.
 STUDY = {"order": "bfs", "scope": "any", "max_depth": 3, "max_pages": UNLIMITED}
 
@@ -48,7 +54,13 @@ class Command:
         # A password in a URL serves this command's requests, and is never stored.
         keeps_routes = any(map(route_of, typed)) and will_render(self.given)
         self.seeds = [(locate_page if keeps_routes else locate)(url).url for url in typed]
+        if self.given.search:
+            typed.append(seed_url(self.given.search))
+            # A URL parser escapes a template's braces.
+            self.asked["search"] = locate(typed[-1]).url.replace("%7B", "{").replace("%7D", "}")
+        self.known_service = ""  # the --search that the frontier knows how to ask
         self.address_classes: list[str] | None = None  # for seeds that the user did not choose
+        self.imported_seeds: list[str] | None = None  # None unless it is an import
         self.local["urls"] = [url for url in typed if masked(url) != url]
         if self.given.deliver:
             from scenthound.delivery.targets import lasting_name
@@ -74,6 +86,7 @@ class Configuration:
 
     plan: Plan
     changed: set[str]  # the options that differ from the crawl's
+    search: FirstSearch | None = None
 
     @property
     def redefines(self) -> bool:
@@ -91,7 +104,7 @@ def configure(command: Command, earlier: Plan | None) -> Configuration:
         from scenthound.delivery.targets import find_target
 
         find_target(options)
-    seeds, classes = _seeds(command, options, earlier.seeds if earlier else [])
+    seeds, classes = _seeds(command, options, earlier.seeds if earlier else None)
     if earlier is None:
         plan = Plan(settings, command.build_topic(options))
     else:
@@ -106,7 +119,31 @@ def configure(command: Command, earlier: Plan | None) -> Configuration:
         model_files(options.semantic_model)
     # An ordering that cannot be built has to show before anything is stored.
     Scorer(plan, options)
-    return Configuration(plan, changed)
+    is_news = options.search != command.known_service or changed & DESCRIBING
+    if not (options.search and is_news) or command.imported_seeds is not None:
+        return Configuration(plan, changed)
+    return Configuration(plan, changed, _search(command, options, plan, is_new=earlier is None))
+
+
+def _search(command: Command, options: Options, plan: Plan, is_new: bool) -> FirstSearch | None:
+    """Add the best results to the plan's seeds. A service that this command did not name may fail."""
+    try:
+        search = first_search(options, plan.description, plan.seeds)
+    except SearchError as error:
+        if is_new or command.given.search:
+            raise
+        command.notices.append(f"{error}; this run goes on without it")
+        return None
+    asked = " or ".join(map(repr, search.queries))
+    if not (search.results or plan.seeds) and is_new:
+        raise UsageError(
+            f"{options.search} has no results in scope for {asked}: try other words, or a start URL"
+        )
+    seeds = search.seeds(options.max_pages)
+    command.notices.append(f"took {counted(len(seeds), 'start URL')} from the search for {asked}")
+    plan.seeds = united(plan.seeds, seeds)
+    plan.address_classes = united(plan.address_classes, search.opened_classes())
+    return search
 
 
 def saved_plan(manifest: Manifest) -> Plan:
@@ -140,12 +177,17 @@ def _implied(given: Options) -> dict[str, Any]:
     return {"scope": "any" if given.has_topic else "site", "order": given.order}
 
 
-def _seeds(command: Command, options: Options, known: list[str]) -> tuple[list[str], list[str]]:
-    """All the seeds, and the address classes that the new ones open. Only the user's own URLs open any."""
+def _seeds(command: Command, options: Options, known: list[str] | None) -> tuple[list[str], list[str]]:
+    """All the seeds, and the address classes that the new ones open. Only the user's own URLs open any.
+
+    `known` is None for a new crawl. One that was imported from local files has no seeds.
+    """
     if command.address_classes is not None:
         return command.seeds, command.address_classes
-    if seeds := united(known, command.seeds):
-        return seeds, sorted(seed_classes(seeds[len(known) :]))
+    if known is not None or command.seeds or command.imported_seeds is not None:
+        seeds = united(known or [], command.seeds)
+        classes = sorted(seed_classes(seeds[len(known or []) :]))
+        return united(seeds, command.imported_seeds or []), classes
     seeds = [locate_page(url).url for url in options.example if is_url(url)]
     classes = sorted(seed_classes(seeds))
     if options.keyword:
@@ -153,7 +195,7 @@ def _seeds(command: Command, options: Options, known: list[str]) -> tuple[list[s
 
         seeds = united(seeds, start_urls(options.keyword, options.context, Folder(options.out)))
         classes = united(classes, trusted_classes(Folder(options.out)))
-    if not seeds:
+    if not (seeds or options.search):
         raise UsageError(NO_SEEDS)
     return seeds, classes
 

@@ -2,8 +2,9 @@
 
 from scenthound.amounts import counted
 from scenthound.analysis.overview import Ending
-from scenthound.frontier.contract import Frontier, State, Status
+from scenthound.frontier.contract import Frontier, Progress, State, Status
 from scenthound.frontier.shared import STOP_REASON, Value
+from scenthound.records import IMPORT_RUN
 
 #: By run: how the last command that worked on it ended.
 ENDING = Value("ending", Ending)
@@ -26,13 +27,21 @@ def evident_reason(frontier: Frontier, status: Status, waiting: int) -> str:
     return "no URL is left" + (" but on blocked hosts" if status.parked else "")
 
 
+def is_finished(frontier: Frontier, progress: Progress) -> bool:
+    """An import is finished once its files are read. What it has queued is for the next run."""
+    if not progress.run.startswith(IMPORT_RUN):
+        return progress.drained
+    kept = ENDING.of(progress.run).get(frontier)
+    return kept is not None and kept.finished
+
+
 def last_ending(frontier: Frontier, status: Status, waiting: int, last_fetch: float | None) -> Ending:
     """That of a run without workers. One that was killed, or is an earlier release's, has left no word."""
     progress = status.progress
     kept = ENDING.of(progress.run).get(frontier)
     is_latest = kept is not None and kept.spent == progress.spent
     # A URL that was left for later and has come due makes a finished run look unfinished.
-    if kept and is_latest and (kept.finished == progress.drained or waiting):
+    if kept and is_latest and (kept.finished == is_finished(frontier, progress) or waiting):
         return kept
     reason = evident_reason(frontier, status, waiting)
     if kept and is_latest:

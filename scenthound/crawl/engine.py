@@ -17,6 +17,7 @@ from scrapy.utils.misc import load_object
 from scenthound.crawl.scrapy_settings import check_settings, choose_event_loop
 from scenthound.errors import ScenthoundError
 from scenthound.worker.crawl import Crawl
+from scenthound.worker.worker import MakeWorker
 
 SPIDER = "scenthound.spiders.focused.FocusedSpider"
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -28,6 +29,7 @@ def run_worker(
     settings: Settings,
     process: CrawlerProcessBase | None = None,
     dismissed: threading.Event | None = None,
+    make_worker: MakeWorker | None = None,
 ) -> bool:
     """Return whether it was interrupted, and raise what made it fail."""
     dismissed = dismissed or threading.Event()
@@ -39,7 +41,7 @@ def run_worker(
         # Scrapy filters at the handler, after it has made several records for each page.
         logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
         crawler = process.create_crawler(load_object(SPIDER))
-        started = process.crawl(crawler, crawl=crawl, dismissed=dismissed)
+        started = process.crawl(crawler, crawl=crawl, dismissed=dismissed, make_worker=make_worker)
         _tune_process()
         process.start(install_signal_handlers=False)
     gc.freeze()  # else leaving the interpreter would search all that the worker knew for cycles

@@ -23,9 +23,11 @@ from scenthound.crawl.parse_options import parse_now
 from scenthound.crawl.restart import restart
 from scenthound.crawl.seed_frontier import seed_frontier
 from scenthound.errors import UsageError
+from scenthound.extensions.searching.state import SEARCHES
 from scenthound.frontier.connect import without_credentials
 from scenthound.frontier.contract import Frontier
 from scenthound.options import Keep, Options, options_from
+from scenthound.records import IMPORT_RUN
 from scenthound.store.folder import FORMAT, Folder, Manifest
 from scenthound.store.segments import reap
 from scenthound.worker.attach import redis_url
@@ -33,13 +35,19 @@ from scenthound.worker.crawl import Crawl
 from scenthound.worker.plan import Plan, change_plan, read_plan, united
 
 FIRST_RUN = "initial"
+#: How the name of the live run begins that goes on from an import.
+AFTER_IMPORT = "crawl-"
 #: How long a worker that has only a name waits for the one that brings the seeds.
 JOIN_WAIT = 10.0
 
 
-def open_crawl(given: dict[str, Any]) -> Crawl:
-    """Create, resume or join a crawl. `given` holds what the user set, as `parse_options` returns it."""
+def open_crawl(given: dict[str, Any], imported_seeds: list[str] | None = None) -> Crawl:
+    """Create, resume or join a crawl. `given` holds what the user set, as `parse_options` returns it.
+
+    An import names the pages that are to be its seeds, which may be none.
+    """
     command = Command(given)
+    command.imported_seeds = imported_seeds
     folder = Folder(command.given.out)
     is_new = not folder.path.exists()
     if is_new and "://" in command.given.out:
@@ -63,7 +71,7 @@ def _open(command: Command, folder: Folder) -> Crawl:
     if command.given.restart:
         if manifest and not command.seeds:
             command.asked, command.seeds = manifest.settings | command.asked, manifest.seeds
-            if manifest.options.keyword:  # its seeds may be a context's pages
+            if manifest.seeds:  # the user may not have chosen them, and then they open no addresses
                 command.address_classes = manifest.address_classes
         wanted, manifest = configure(command, None), None
         if aside := restart(place):
@@ -77,7 +85,10 @@ def _open(command: Command, folder: Folder) -> Crawl:
             frontier.leave(dead, crashed=True)
         if wanted.redefines and frontier.status().progress.workers:
             raise UsageError("--reconfigure needs the crawl's workers stopped: run `scenthound stop` first")
+        _keep_import_apart(frontier, command)
         run, is_new_run = _begin_run(frontier, command, command.options(wanted.plan), manifest)
+        if wanted.search:
+            wanted.search.share(frontier, run)
         plan = _publish(frontier, command, wanted, is_new_run)
         crawl = Crawl(command.options(plan), run, plan.clock_offset, command.notices, wanted.redefines)
         manifest = _manifest(
@@ -108,6 +119,8 @@ def _back_end(given: Options, manifest: Manifest | None, crawl_id: str) -> dict[
 
 def _configure(frontier: Frontier, command: Command, manifest: Manifest | None) -> Configuration:
     earlier = _earlier_plan(frontier, command, manifest)
+    if frontier.open() and (searches := SEARCHES.get(frontier)):
+        command.known_service = searches.url
     if earlier and manifest and manifest.topic_is_new:
         return configure_with_new_topic(command, earlier, manifest)
     return configure(command, earlier)
@@ -115,7 +128,8 @@ def _configure(frontier: Frontier, command: Command, manifest: Manifest | None) 
 
 def _earlier_plan(frontier: Frontier, command: Command, manifest: Manifest | None) -> Plan | None:
     name = command.local["name"]
-    only_joins = command.given.name and not (manifest or command.seeds or command.given.example)
+    brings_seeds = command.seeds or command.given.example or command.given.search
+    only_joins = command.given.name and not (manifest or brings_seeds) and command.imported_seeds is None
     deadline = time.monotonic() + JOIN_WAIT
     while True:
         crawl_id = frontier.open()
@@ -131,6 +145,15 @@ def _earlier_plan(frontier: Frontier, command: Command, manifest: Manifest | Non
         time.sleep(0.1)
 
 
+def _keep_import_apart(frontier: Frontier, command: Command) -> None:
+    """An import lifts the hosts' delays, so no worker of another command may be there."""
+    progress = frontier.status().progress
+    if progress.workers and progress.run.startswith(IMPORT_RUN):
+        raise UsageError("an import into this crawl is under way: wait for its end")
+    if progress.workers and command.imported_seeds is not None:
+        raise UsageError("an import needs the crawl's workers stopped: run `scenthound stop` first")
+
+
 def _begin_run(
     frontier: Frontier, command: Command, options: Options, manifest: Manifest | None
 ) -> tuple[str, bool]:
@@ -141,7 +164,10 @@ def _begin_run(
             .date()
             .isoformat()
         )
-    run = run or current or (manifest.run if manifest else "") or FIRST_RUN
+    if not run:
+        run = current or (manifest.run if manifest else "") or FIRST_RUN
+        if run.startswith(IMPORT_RUN) and command.imported_seeds is None:
+            run = AFTER_IMPORT + run.removeprefix(IMPORT_RUN)
     if run == current and "max_pages" in command.asked:
         frontier.set_budget(options.max_pages)
     return run, frontier.begin_run(run, options.max_pages)

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from scenthound.crawl.progress import Reading, Summary
 from scenthound.errors import ScenthoundError, UsageError
+from scenthound.importing.orders import Orders
 
 CHILD, WORKER = "scenthound.crawl.child", "scenthound.crawl.supervised"
 #: Seconds that a child has for stopping before it is killed: while it sets up, and once it crawls.
@@ -28,6 +29,7 @@ class Job(NamedTuple):
 
     options: dict[str, Any]
     settings: dict[str, Any]
+    imports: Orders | None = None  # what to import, in place of crawling
 
 
 class Opened(NamedTuple):

@@ -116,6 +116,20 @@ class Summary(msgspec.Struct):
         ) + (f"\n  {expectation(self.expected_relevant)}" if self.expected_relevant else "")
 
 
+class ImportSummary(Summary):
+    """How an import ended. It requests nothing, and has no budget."""
+
+    skipped: dict[str, int] = {}  # records and files, by cause
+    needs_allow_private: bool = False  # to go on live: its sites are at addresses that are not public
+
+    def __str__(self) -> str:
+        relevant = f", {self.relevant:,} relevant" if self.has_topic and self.stored else ""
+        return (
+            f"{'Finished' if self.finished else 'Stopped'} after {duration(self.seconds)}: {self.reason}.\n"
+            f"  {counted(self.stored, 'page')} imported{relevant}, {counted(self.queued, 'URL')} queued"
+        )
+
+
 def print_notice(text: str) -> None:
     print(f"scenthound: {plain(text)}", file=sys.stderr)
 

@@ -83,7 +83,8 @@ def _replay(catalogue: Catalogue, frontier: Frontier, scorer: Scorer, anew: bool
     queued: dict[int, Entry] = {}
     ruled_out, is_exempt = [], exemption(scorer.options.allow_trap, scorer.options.without)
     for record in _pages(catalogue):
-        if record.outcome in RULED_OUT:
+        is_let_in = record.outcome is Outcome.PRIVATE_ADDRESS and scorer.options.allow_private
+        if record.outcome in RULED_OUT or is_let_in:
             ruled_out.append(record.key)
         entry = queued.get(record.key)
         own = Rating(entry.score, entry.state) if entry else ordering.rate_seed(max(1, scorer.seeds))

@@ -58,6 +58,8 @@ def seed_frontier(
     frontier.add(scorer.seed_entries(plan.seeds, again=alone and _came_to_nothing(frontier.status())))
     if not (options.study or options.contexts_only):
         frontier.add(scorer.example_entries())
+    if wanted.search and not options.study:
+        frontier.add(scorer.unlinked_entries(wanted.search.results))
     if (options.logs or is_stranger or reweighed) and not options.study:
         popular = scorer.unlinked_entries(popular_links(crawl.folder, 10 * options.max_pages))
         if frontier.add(popular) < len(popular) and reweighed and options.order == "site-score":

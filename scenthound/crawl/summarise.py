@@ -71,11 +71,11 @@ def summarise(crawl: Crawl, frontier: Frontier, before: Status, seconds: float, 
     if crawl.options.run == "nightly":
         summary = _with_night(summary, crawl, frontier, status)
     if crawl.options.run != "demand":  # which is no part of the run's own work
-        _keep_ending(frontier, summary)
+        keep_ending(frontier, summary)
     return summary
 
 
-def _keep_ending(frontier: Frontier, summary: Summary) -> None:
+def keep_ending(frontier: Frontier, summary: Summary) -> None:
     how = (summary.finished, summary.reason, time.time(), summary.seconds, summary.failure)
     with suppress(FrontierFullError):  # the user is told all the same
         ENDING.of(summary.run).write(frontier, Ending(*how, summary.failed or 0, summary.requested))

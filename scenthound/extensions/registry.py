@@ -8,6 +8,7 @@ from scenthound.extensions.nightly.night import Night
 from scenthound.extensions.nightly.revisits import Revisits
 from scenthound.extensions.on_demand import OnDemand
 from scenthound.extensions.published_tocs import PublishedTocs
+from scenthound.extensions.searching.state import search_summary
 from scenthound.extensions.shells import Shells
 from scenthound.extensions.sitemaps import Sitemaps
 from scenthound.extensions.study import Study
@@ -44,6 +45,10 @@ def extensions_for(
         extensions.append(ContextsOnly(crawl, session, scorer.topic, tocs))
     if options.study and options.run == "crawl":
         extensions.append(Study(crawl, session))
+    if options.search and options.run != "demand" and not options.study:
+        from scenthound.extensions.searching.again import SearchAgain
+
+        extensions.append(SearchAgain(crawl, session, scorer, requests))
     if options.stop_when_dry is not None:
         extensions.append(EarlyStop(session.frontier, options.stop_when_dry))
     return extensions
@@ -52,7 +57,7 @@ def extensions_for(
 def summary_lines(crawl: Crawl, status: Status) -> list[str]:
     """What the extensions add to the closing summary, after this machine's workers have left."""
     if not crawl.options.contexts_only:
-        return []
+        return search_summary(status)
     from scenthound.extensions.contexts_only import toc_summary
 
-    return toc_summary(status)
+    return [*toc_summary(status), *search_summary(status)]

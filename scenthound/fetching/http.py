@@ -33,7 +33,7 @@ from scenthound.web import codings
 from scenthound.web.access import Access
 from scenthound.web.guard import Guard, is_ip, look_up
 from scenthound.web.proxies import Proxies, Proxy
-from scenthound.web.urls import Address, host_name, locate
+from scenthound.web.urls import FILES_HOST, Address, host_name, locate
 from scenthound.web.user_agent import user_agent_header
 
 Amount = TypeVar("Amount")
@@ -66,6 +66,8 @@ class HttpFetcher:
         delay: float = 0.0,
     ) -> Exchange:
         address = locate(url)
+        if address.host == FILES_HOST:
+            raise FetchError(Outcome.OUT_OF_SCOPE, "it stands for an imported file, and is never requested")
         proxy = proxy or self._proxies.for_address(address)
         secrets = self.access.headers_for(address)
         deadline = asyncio.timeout(self._options.timeout)

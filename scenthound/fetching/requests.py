@@ -46,8 +46,12 @@ class Requests:
         limit: int | None,
         headers: Mapping[str, str] = {},
         proxy: Proxy | None = None,
+        fetcher: Fetcher | None = None,
     ) -> Exchange:
-        """Make one request. If it is not the first of the turn, wait for the host's delay before it."""
+        """Make one request. If it is not the first of the turn, wait for the host's delay before it.
+
+        `fetcher` is for one that has an address guard of its own.
+        """
         delay = self._delay(fetch.record.url)
         if fetch.contact is not None and not fetch.is_rendering:
             await self._wait_until(fetch.ended_at + delay)
@@ -60,7 +64,7 @@ class Requests:
             async with asyncio.timeout(None) as escape:
                 self._under_way.add(escape)
                 make_room = partial(self._downloading.take, fetch)
-                exchange = await self.fetcher.fetch(url, headers, limit, proxy, make_room, delay)
+                exchange = await (fetcher or self.fetcher).fetch(url, headers, limit, proxy, make_room, delay)
         except TimeoutError:
             raise AbandonedError from None
         finally:

@@ -8,7 +8,7 @@ import msgspec
 
 from scenthound.errors import UsageError
 from scenthound.outcomes import PAGES, Outcome
-from scenthound.records import Metadata, Record
+from scenthound.records import IMPORT_RUN, Metadata, Record
 from scenthound.store.catalogue import OUTCOME, Catalogue, Selection
 from scenthound.store.duplicate_promotion import COPIES
 from scenthound.store.history import UrlState, Visit
@@ -138,7 +138,17 @@ def find_point(catalogue: Catalogue, since: str) -> Point:
         ) from None
     if kept.pruned and time <= kept.ended_at:
         raise too_old
-    return Point(time=time)
+    return _before_later_imports(catalogue, time) or Point(time=time)
+
+
+def _before_later_imports(catalogue: Catalogue, time: float) -> Point | None:
+    """Pages that were imported after a time can be dated before it. Then the runs' order has to decide."""
+    runs = catalogue.db.execute("SELECT name, began, ended_at FROM runs").fetchall()
+    imports = [began for name, began, _ in runs if name.startswith(IMPORT_RUN) and began / 1e9 >= time]
+    if not imports:
+        return None
+    first = min(imports + [began for _, began, ended_at in runs if ended_at >= time])
+    return Point(run_began=max((began for _, began, _ in runs if began < first), default=0))
 
 
 def read_time(text: str) -> float:

@@ -21,6 +21,11 @@ def is_owned(domain: str) -> bool:
     return "." in domain and bool(_suffix_list()(domain).domain)
 
 
+def has_public_suffix(name: str) -> bool:
+    """Whether it is a name on the public web, such as `example.org` and unlike `notes.old`."""
+    return is_owned(name) and bool(_suffix_list()(name).suffix)
+
+
 @cache
 def _suffix_list() -> Any:
     from tldextract import TLDExtract

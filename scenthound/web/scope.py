@@ -8,7 +8,7 @@ from scenthound.options import Options
 from scenthound.outcomes import Outcome
 from scenthound.records import Link
 from scenthound.web.normal_form import plain_escapes, without_final_dot
-from scenthound.web.urls import URL_LIMIT, locate
+from scenthound.web.urls import FILES_HOST, URL_LIMIT, locate
 
 
 class Scope:
@@ -38,15 +38,19 @@ class Scope:
         """Why the link is not followed, if it is not."""
         if len(link.url) > URL_LIMIT:
             return Outcome.URL_TOO_LONG
+        if link.host == FILES_HOST:
+            return Outcome.OUT_OF_SCOPE
         if self._kind != "any":
             folders = self._folders.get(link.host) or self._folders.get(without_final_dot(link.host))
             if folders is None or (self._kind == "path" and not _within(folders, link.url)):
                 return Outcome.OUT_OF_SCOPE
-        if self._deny and _matches(self._deny, link.url):
-            return Outcome.OUT_OF_SCOPE
-        if self._allow and not _matches(self._allow, link.url):
+        if (self._deny or self._allow) and not self.allows(link.url):
             return Outcome.OUT_OF_SCOPE
         return None
+
+    def allows(self, url: str) -> bool:
+        """By --allow and --deny alone."""
+        return not _matches(self._deny, url) and (not self._allow or _matches(self._allow, url))
 
 
 def _compiled(option: str, patterns: list[str]) -> list[re.Pattern[str]]:

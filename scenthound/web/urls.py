@@ -12,6 +12,8 @@ from scenthound.records import Link
 from scenthound.web.normal_form import normal_form, plain_escapes, unified, without_final_dot
 
 URL_LIMIT = 8000  # what RFC 9110 asks every server to accept
+#: The host of imported local files. It is never requested, and RFC 6761 keeps it from ever being anyone's.
+FILES_HOST = "files.invalid"
 
 _WEB = ("http://", "https://")
 _ASCII = bytes(range(128))

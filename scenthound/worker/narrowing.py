@@ -9,7 +9,8 @@ from scenthound.worker.plan import Plan
 
 #: The options that rule links out, and the outcomes that a change to them can undo.
 SCREENING = {"max_depth", "scope", "allow", "deny"}
-WIDENING = SCREENING | {"allow_trap", "without"}  # these can free links into traps as well
+#: These can also free links into traps, and URLs that the address guard has refused.
+WIDENING = SCREENING | {"allow_trap", "without", "allow_private"}
 RULED_OUT = frozenset({Outcome.TOO_DEEP, Outcome.OUT_OF_SCOPE})
 
 

@@ -61,10 +61,10 @@ class Rounds:
         self._capacity = min(filter(None, (crawl.options.max_queue, scorer.ordering.capacity)), default=None)
         self.seen = SeenCache(queued_too=scorer.ordering.merge is Merge.KEEP and self._capacity is None)
         self._policy = LeasePolicy(session.frontier, crawl.options)
-        self._ranking = Ranking(session.frontier, scorer.ordering, session.worker_id, session.lease_time)
+        self.ranking = Ranking(session.frontier, scorer.ordering, session.worker_id, session.lease_time)
         self._outages, self._outage_wait = outages, OutageWait(session.frontier, outages)
         plan.subscribe(
-            lambda plan: self._ranking.follow_seeds(len(plan.seeds), lambda: scorer.ranked_seeds(plan))
+            lambda plan: self.ranking.follow_seeds(len(plan.seeds), lambda: scorer.ranked_seeds(plan))
         )
         self._scorer = scorer
         self._answers = AnswerWatcher(session.frontier, crawl.folder, topic_hash(crawl.options))
@@ -80,7 +80,7 @@ class Rounds:
         self._frequencies.merge(self._frontier)
         for extension in self._extensions:
             extension.begin()
-        self._news.model = self._ranking.latest_model()
+        self._news.model = self.ranking.latest_model()
 
     async def before_round(self, ended: Sequence[Fetch]) -> None:
         # This only fills buffers. On the frontier's thread, each step would queue for the interpreter.
@@ -107,8 +107,8 @@ class Rounds:
         self._frequencies.merge(self._frontier, alone=self._session.progress.workers == 1)
         if (answers := self._answers.poll()) is not None:
             self._scorer.follow_answers(answers)
-            self._ranking.follow_answers(self._scorer.steering_answers)
-        if (model := self._ranking.step(urgently=self._crawl.options.strict_order)) is not None:
+            self.ranking.follow_answers(self._scorer.steering_answers)
+        if (model := self.ranking.step(urgently=self._crawl.options.strict_order)) is not None:
             self._news.model = model
         if self._session.in_doubt:
             self._session.in_doubt = False
@@ -120,7 +120,7 @@ class Rounds:
         progress = self._session.progress
         if self._capacity is not None and progress.queued > self._capacity:
             self._frontier.trim(self._capacity)
-        wanted = 0 if self._ranking.behind else max(0, self._room(progress) - held)
+        wanted = 0 if self.ranking.behind else max(0, self._room(progress) - held)
         wanted = self._outage_wait.limit(wanted)
         floors = [extension.floor() for extension in self._extensions]
         if wanted:
@@ -145,7 +145,7 @@ class Rounds:
             self._ordering.adopt(news.model)
         for fetch in news.settled:
             self.seen.learn(fetch)
-        return self._ranking.behind
+        return self.ranking.behind
 
     def item(self, lease: Lease) -> Fetch:
         return Fetch.of(lease, self._crawl.run, self._crawl.now())
@@ -159,7 +159,7 @@ class Rounds:
         await self._requests.fetcher.close()
         if not failed:
             await self._session.call(lambda: self._frequencies.merge(self._frontier, final=True))
-            await self._session.call(self._ranking.leave)
+            await self._session.call(self.ranking.leave)
 
     def leave(self, failed: bool) -> None:
         try:

@@ -32,10 +32,14 @@ from scenthound.worker.scoring import Scorer
 
 #: Makes the extensions that apply to a crawl, from the parts that they may use.
 Extend = Callable[[Crawl, Session, Scorer, RobotsCache, Requests, Retries], Sequence[Extension]]
+#: Makes a worker of another kind for a crawl. Setting the event dismisses it.
+MakeWorker = Callable[[Crawl, threading.Event | None], "Worker"]
 
 
 class Worker:
     """The parts of a focused crawl's worker. Each Scrapy component takes the few that it uses."""
+
+    robots_cache = RobotsCache
 
     def __init__(
         self, crawl: Crawl, dismissed: threading.Event | None = None, extend: Extend = lambda *_: ()
@@ -62,7 +66,7 @@ class Worker:
         self.plan.subscribe(self.scorer.follow)
         self.plan.subscribe(lambda plan: guard.classes.update(plan.address_classes))
 
-        robots = RobotsCache(options.user_agent, options.delay, crawl.now)
+        robots = self.robots_cache(options.user_agent, options.delay, crawl.now)
         policy, fetcher = RetryPolicy(options.retry_for), HttpFetcher(options, guard)
         outages = OutageWatch(policy.scale)
         self.retries = Retries(policy, session, outages)
@@ -77,7 +81,7 @@ class Worker:
         rounds = Rounds(
             crawl, session, self.scorer, self.plan, self.requests, outages, self.extensions, self.renderer
         )
-        self.seen = rounds.seen
+        self.seen, self.ranking = rounds.seen, rounds.ranking
         heartbeat = Heartbeat(crawl.connect, self.id, options.lease_time)
         self.loop = LeaseLoop(session, heartbeat, life, rounds, policy)
 

@@ -16,6 +16,7 @@ SOURCES = [
 #: Each has an SQLite file of its own.
 OTHER_DATABASES = (
     "scenthound/frontier/sqlite/",
+    "scenthound/importing/spool.py",
     "scenthound/relevance/spool.py",
     "scenthound/signals/logs/",
     "scenthound/signals/popularity.py",

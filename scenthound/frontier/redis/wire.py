@@ -24,7 +24,7 @@ from scenthound.records import Kind
 _ENTRY = struct.Struct(">QddiQBBIII")
 _URGENT, _FREE, _AGAIN = 1, 2, 4
 #: Stored by number: add to the end.
-_KINDS = (Kind.PAGE, Kind.ROBOTS, Kind.SITEMAP, Kind.TOC, Kind.PROBE)
+_KINDS = (Kind.PAGE, Kind.ROBOTS, Kind.SITEMAP, Kind.TOC, Kind.PROBE, Kind.SEARCH)
 _KIND_NUMBERS = {kind: number for number, kind in enumerate(_KINDS)}
 
 

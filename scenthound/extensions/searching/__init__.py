@@ -1,0 +1,1 @@
+"""--search: find seeds through a search service, and ask it again when the queue runs poor."""
