@@ -24,7 +24,7 @@ _OWN_TAG = re.compile(r"<(/?)(sup|sub|b|i|del|br)>")
 _FORMULA = re.compile(r"\$\$((?:[^$\\]|\\.){1,4000})\$\$|\$(?!\s)((?:[^$\\\n]|\\.){1,1000})(?<!\s)\$(?!\d)")
 _HEADING_ID = re.compile(r" \{#([\w.:%-]+)\}$")
 _WRAPPERS = {
-    "table_open": '<div class="scroll" role="region" aria-label="Table" tabindex="0"><table>',
+    "table_open": '<div class="scroll" role="group" aria-label="Table" tabindex="0"><table>',
     "table_close": "</table></div>",
 }
 

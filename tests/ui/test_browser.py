@@ -2,35 +2,23 @@ import re
 from html import escape
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.conftest import need
 from tests.contexts.pages import spider_pages, text_about
 from tests.support.commands import crawl
 from tests.support.servers import html
+from tests.ui.browsing import chromium
 from tests.ui.serving import serving
 
-#: Without these, Chromium calls on its makers' hosts.
-OFFLINE = [
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 MARKUP = '"><script>window.ran = 1</script><img src=/x onerror="window.ran = 1">'
 
 
 @pytest.fixture
 def page():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=need("chromium"), args=[*OFFLINE, "--disable-gpu"]
-        )
+    with chromium() as browser:
         page = browser.new_page()
         page.set_default_timeout(90_000)
-        expect.set_options(timeout=90_000)
         yield page
-        browser.close()
 
 
 def test_from_a_category_to_a_document_fetched_on_demand(page, site, tmp_path):
