@@ -20,7 +20,9 @@ needs_gensim = pytest.mark.skipif(sys.version_info >= (3, 14), reason="gensim ha
 
 
 #: Starting a process is what takes a test's time.
-STARTS = re.compile(r"\b(crawl|scenthound|started|night|scrapy|Popen|subprocess\.run|sync_playwright|chromium)\(")
+STARTS = re.compile(
+    r"\b(crawl|scenthound|started|night|scrapy|Popen|subprocess\.run|sync_playwright|chromium)\("
+)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -22,15 +22,15 @@ _MAX_SITES = 200
 async def pages(visit: Visit) -> Page:
     asked, number = {name: visit.text(name) for name in FIELDS}, visit.number("page", 1)
     filters, answers = await _filters(visit), visit.answers
-    runs = (
-        (await visit.crawl.overview()).runs
-        if filters == ListFilters(run=filters.run, event=Event.FAILED)
-        else []
-    )
+    failed = 0
+    if filters == ListFilters(run=filters.run, event=Event.FAILED):
+        # Pages on a parked host were never asked for, so only the run's own count has them.
+        failed = sum(one.failed for one in (await visit.crawl.overview()).runs if one.run == filters.run)
 
     def view(matcher: Matcher) -> Page:
         catalogue = matcher.catalogue
-        _check_run(catalogue, filters)
+        if not failed:
+            _check_run(catalogue, filters)
         data: dict[str, Any] = {"total": 0, "in_corpus": 0, "left_out": 0, "page": number, "pages": []}
         sites, languages = facets(catalogue)
         data |= {"sites": dict(list(sites.items())[:_MAX_SITES]), "languages": languages}
@@ -47,8 +47,6 @@ async def pages(visit: Visit) -> Page:
         }
         if filters.event == Event.FAILED:
             data["causes"] = {page_id(row.key): cause_of(catalogue, row.key, filters.run) for row in rows}
-            # Pages on a parked host were never asked for, so only the run's own count has them.
-            failed = max((figures.failed for figures in runs if figures.run == filters.run), default=0)
             data["unasked"] = max(0, failed - inside - outside)
         return Page("pages.html", data, {"asked": asked}, section="changes" if filters.run else "")
 

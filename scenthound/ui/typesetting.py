@@ -16,8 +16,8 @@ from scenthound.web.urls import resolve
 
 #: A browser takes seconds to lay out more characters of text than this. The JSON twin has them all.
 LONGEST_SHOWN = 500_000
-#: A response of more bytes takes too long to wait for, so its plain text is shown meanwhile.
-_QUICK = 120_000
+#: A response of more bytes takes too long to wait for, so the start of its text is shown meanwhile.
+_QUICK, _MEANWHILE = 120_000, 50_000
 _KEPT = 8
 
 
@@ -31,9 +31,9 @@ class Source:
     copy_url: Callable[[str], str]  # where the stored copy of a URL is shown
     marks_in: Callable[[str], Sequence[Span]]
 
-    def plain(self) -> Rendered:
+    def plain(self, length: int = LONGEST_SHOWN) -> Rendered:
         headings = set(self.page.metadata.headings if self.page.metadata else ())
-        lines = self.page.text[:LONGEST_SHOWN].split("\n")
+        lines = self.page.text[:length].split("\n")
         blocks = (
             ("h2" if line in headings else "p", marked(line, self.marks_in(line)))
             for line in lines[lines[0] in (self.page.title, self.page.headline) :]
@@ -73,7 +73,7 @@ class Typesetter:
             return source.typeset(), True
         if (work := self._long.get(identity)) and work.done():
             return work.result(), True
-        meanwhile = source.plain()
+        meanwhile = source.plain(_MEANWHILE)
         if work is None:
             if len(self._long) >= _KEPT:
                 self._long.pop(next(iter(self._long))).cancel()
