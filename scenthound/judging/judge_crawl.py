@@ -12,6 +12,7 @@ import xxhash
 from scenthound import __version__
 from scenthound.errors import ScenthoundError
 from scenthound.judging.answers import Answers
+from scenthound.judging.changes import narrow_to_changes
 from scenthound.relevance.labels import LabelFinder, example_labels
 from scenthound.relevance.topic import Description
 from scenthound.store.answers import AnswerLog
@@ -34,7 +35,7 @@ class Occasion(msgspec.Struct):
 
     run: str = ""  # the run that it is part of
     clock_offset: float = 0.0  # of that run
-    if_outdated: bool = False  # skip it if neither the pages nor the topic have changed
+    if_outdated: bool = False  # judge only as much as the changes of pages and topic call for
     wait: bool = True  # for another judging to end; if not, raise BlockingIOError
 
 
@@ -70,6 +71,8 @@ def judge_crawl(
             return Moves()
         # The dead band is against flapping. It must not hold back what new answers teach.
         steady = not any(last and (last.is_partial or last.answers != judging.answers) for last in latest)
+        if occasion.if_outdated and steady:
+            narrow_to_changes(draft, judging, latest)
         if not _fill(draft, catalogue, judging, answers, steady):
             return None
         judging.seconds = round(time.process_time() - began, 3)
@@ -152,6 +155,7 @@ def _fill(draft: Draft, catalogue: Catalogue, judging: Judging, answers: Answers
     )
     if steady:
         draft.put(_steadied(draft, judging))
+    draft.put_held()
     labels = answers.labels(examples.found())
     draft.put((key, label.relevance, label.source, None) for key, label in labels.items())
     draft.follow_originals()

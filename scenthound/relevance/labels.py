@@ -63,15 +63,13 @@ class LabelFinder:
         """Pass the pages on, and note which is closest to each text."""
         for page in pages:
             for index, label in enumerate(self._by_text):
-                self._closest[index] = max(
-                    self._closest[index], (_overlap(label.terms, page.terms), page.key)
-                )
+                self._closest[index] = max(self._closest[index], (overlap(label.terms, page.terms), page.key))
             yield page
 
     def found(self) -> dict[int, Label]:
         """By the page's key, once `searching` has seen all pages."""
         matches = sorted(zip(self._closest, self._by_text, strict=True), key=lambda match: match[0])
-        by_text = {key: label for (overlap, key), label in matches if overlap >= SAME_TEXT}
+        by_text = {key: label for (shared, key), label in matches if shared >= SAME_TEXT}
         return by_text | self._reached | self._own
 
 
@@ -85,7 +83,7 @@ def _links(name: str, sample: Sample) -> list[Link]:
     return list(links.values())
 
 
-def _overlap(ours: Mapping[str, int], theirs: Mapping[str, int]) -> float:
+def overlap(ours: Mapping[str, int], theirs: Mapping[str, int]) -> float:
     """The Jaccard similarity of two texts' terms; 0 if their numbers alone rule out a match."""
     fewer, more = sorted((len(ours), len(theirs)))
     if fewer < SAME_TEXT * more:

@@ -1,6 +1,6 @@
 """A judging while it is made. It lies in a temporary table, so that memory does not grow with the crawl."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,10 +22,15 @@ CREATE TEMP TABLE draft (
     is_original INTEGER,
     standing INTEGER, -- the row of `judgments` that holds for the page so far
     shown REAL, -- and the relevance that readers see
-    relevance REAL, decided_by TEXT, evidence BLOB
+    relevance REAL, decided_by TEXT, evidence BLOB,
+    holds INTEGER, is_sample INTEGER -- see `hold`
 )
 """
 _GIVEN = "SELECT value FROM json_each(?1)"
+_HAS_OWN = f"old.id = standing AND is_original AND old.decided_by != '{ORIGINAL}'"
+_IS_JUDGED = f"EXISTS (SELECT 1 FROM judgments AS old WHERE {_HAS_OWN} AND old.version_at = draft.version_at)"
+#: The sample has so many of the most relevant pages, and so many by key, which is a hash.
+_SAMPLE = {"shown DESC, key": 128, "key": 272}
 _BATCH = 1000
 
 
@@ -48,7 +53,7 @@ class Draft:
         self._db.execute(_TABLE)
         self._db.execute(
             "INSERT INTO draft SELECT version, urls.key, fetched_at, urls.content_hash, segments.name, "
-            f"{OUTCOME} = 'stored', judgment, urls.relevance, NULL, NULL, NULL FROM urls "
+            f"{OUTCOME} = 'stored', judgment, urls.relevance, NULL, NULL, NULL, 0, 0 FROM urls "
             "JOIN visits ON visits.id = version JOIN segments ON segments.id = segment "
             f"WHERE urls.outcome IN {JUDGED} AND (?1 IS NULL OR urls.key IN ({_GIVEN}) "
             f"OR copy_of IN ({_GIVEN}) OR outranked_by IN ({_GIVEN}))",
@@ -65,9 +70,45 @@ class Draft:
             digest.update(msgspec.msgpack.encode(row))
         return digest.hexdigest()
 
+    def count_changes(self) -> int:
+        """The originals whose present version has no judgment of its own."""
+        query = f"SELECT count(*) FROM draft WHERE is_original AND NOT {_IS_JUDGED}"
+        return int(self._db.execute(query).fetchone()[0])
+
+    def hold(self, is_alike: Callable[[Record, Record], bool]) -> None:
+        """Let each judgment hold that was made of the page's present version, or of one that is alike.
+
+        Of those pages, `pages` then has only a sample for the others to be judged against.
+        """
+        self._db.execute(f"UPDATE draft SET holds = 1 WHERE {_IS_JUDGED}")
+        query = (
+            f"SELECT visit, visits.id FROM draft CROSS JOIN judgments AS old ON {_HAS_OWN} "
+            "CROSS JOIN visits ON visits.key = old.key AND fetched_at = old.version_at "
+            "WHERE NOT holds AND visit > ? ORDER BY visit LIMIT ?"
+        )
+        visit, read = 0, self._catalogue.visit
+        while rows := self._db.execute(query, (visit, _BATCH)).fetchall():
+            visit = rows[-1][0]
+            alike = [(new,) for new, old in rows if is_alike(read(old), read(new))]
+            self._write("UPDATE draft SET holds = 1 WHERE visit = ?", alike)
+        if self._db.execute("SELECT 1 FROM draft WHERE is_original AND NOT holds").fetchone():
+            for order, size in _SAMPLE.items():
+                chosen = f"SELECT visit FROM draft WHERE is_original ORDER BY {order} LIMIT {size}"
+                self._db.execute(f"UPDATE draft SET is_sample = 1 WHERE visit IN ({chosen})")
+
+    def put_held(self) -> None:
+        """Give the pages whose judgment holds that one, whatever was put."""
+        self._db.execute(
+            "UPDATE draft SET (relevance, decided_by, evidence) = "
+            "(SELECT relevance, decided_by, evidence FROM judgments WHERE id = standing) WHERE holds"
+        )
+
     def pages(self) -> Iterator[Record]:
         """The original pages, each with the relevance that it was given when it was fetched."""
-        query = "SELECT visit FROM draft WHERE is_original AND visit > ? ORDER BY visit LIMIT ?"
+        query = (
+            "SELECT visit FROM draft WHERE is_original AND (is_sample OR NOT holds) AND visit > ? "
+            "ORDER BY visit LIMIT ?"
+        )
         visit = 0
         while rows := self._db.execute(query, (visit, _BATCH)).fetchall():
             for (visit,) in rows:
@@ -135,7 +176,7 @@ class Draft:
         ).fetchone()
         return int(entered), int(left)
 
-    def _write(self, statement: str, rows: list[tuple[object, ...]]) -> None:
+    def _write(self, statement: str, rows: Iterable[tuple[object, ...]]) -> None:
         db = self._db
         db.execute("BEGIN")  # not IMMEDIATE, which would lock the catalogue too
         with db:

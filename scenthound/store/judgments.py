@@ -37,6 +37,7 @@ class Judging(msgspec.Struct, omit_defaults=True):
     answers: str = ""  # a hash of the answers that it learned from
     answers_as_of: int = 0  # when the last answer before it was written
     is_partial: bool = False  # it judged only the pages that new answers bear on most
+    changes: int = 0  # the new versions since all pages were last judged; 0 if it judged them all
 
 
 class StoredJudgment(msgspec.Struct, array_like=True, gc=False):
