@@ -15,9 +15,9 @@ KINDS = {
     "hubs": ("hubs", "proven_hubs", "opener", "neighbours", "leads_on", "among_hubs", "siblings_tried"),
     "anchors": (
         *("anchor", "whole_anchor", "missing_word", "learned_anchor", "anchor_purity", "anchor_mentions"),
-        *("common_anchor", "long_anchor", "most_words", "short_words"),
+        *("common_anchor", "long_anchor", "most_words", "short_words", "first_anchor"),
     ),
-    "context": ("context", "learned_context", "long_context", "early"),
+    "context": ("context", "learned_context", "long_context", "early", "passage", "first_context"),
     "URL": (
         *("url_words", "learned_url", "patterns", "below", "steps", "home", "folder", "folder_size"),
         *("folder_hits", "folder_misses"),

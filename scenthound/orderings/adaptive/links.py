@@ -16,6 +16,10 @@ SITE_PRIOR = 5
 NO_SIGN = 0.12
 #: A copy's links get this share of its vote. Most of them have had the original's.
 COPY_VOTE = 0.5
+#: The relevance of a crawl's best pages while it is still searching for its topic, and once it is there.
+REACHED = (0.3, 0.8)
+#: A link's passage has so many links on either side. One that is this many characters away counts 1/e.
+PASSAGE_LINKS, PASSAGE_FADE = 6, 250
 
 
 class UserWords(NamedTuple):
@@ -144,6 +148,29 @@ class Links:
             excluded=np.minimum(
                 self._mean(anchors @ excluded + contexts @ excluded / 4) + url_terms @ excluded, 1
             ),
+        )
+        self._passages(anchor, context)
+
+    def _passages(self, anchor: Array, context: Array) -> None:
+        """Where a page on another subject turns to the topic. At first, little else shows the way.
+
+        `anchor` and `context` have the weight of the topic's words for each link.
+        """
+        tables, parent, at = self.tables, self.tables.parent, self.tables.facts[:, Fact.AT]
+        naming, passage = np.maximum(anchor, context), context.astype(float)
+        named = np.flatnonzero((naming > 0) & (at >= 0))
+        for step in (*range(-PASSAGE_LINKS, 0), *range(1, PASSAGE_LINKS + 1)):
+            own = named[(named + step >= 0) & (named + step < len(at))]
+            other = own + step
+            close = (parent[own] == parent[other]) & (at[other] >= 0)
+            passage[other] += naming[own] * close * np.exp(-np.abs(at[own] - at[other]) / PASSAGE_FADE)
+        usual = np.bincount(parent, passage, len(self.merit)) / np.maximum(tables.degrees, 1)
+        fetched = (self.pages.relevance * tables.kept)[tables.page_keys >= 0]
+        searching = np.interp(best(fetched), REACHED, (1, 0))
+        self.features.update(
+            passage=np.log(np.maximum(self._max((passage + 0.3) / (usual[parent] + 0.3)), 1)),
+            first_anchor=searching * self.features["anchor"],
+            first_context=searching * np.log1p(self._sum(context * (1 - self.merit[parent]))),
         )
 
     def _places(self) -> None:
