@@ -43,9 +43,9 @@ def test_topics_in_other_languages(site, tmp_path, language):
     crawl(tmp_path, web.url(), "--topic", topic, "--max-pages", 11, "--without", "copies")
     pages = exported(tmp_path)
     assert sum("/a" in page["url"] for page in pages) >= 8
-    # The home page names the topic in one link, so it may be near the line.
+    # The home page names the topic in one link, which in Chinese is much of its few terms.
     home, *others = sorted(pages, key=lambda page: page["url"])
-    assert home["relevance"] < 0.6
+    assert home["relevance"] < (0.6 if language == "zh" else 0.5)
     assert all((page["relevance"] >= 0.5) == ("/a" in page["url"]) for page in others)
     assert learned.lower() in json.loads(scenthound("status", tmp_path, "--json").stdout)["learned_terms"]
 

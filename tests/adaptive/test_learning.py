@@ -138,10 +138,10 @@ def test_links_with_excluded_words_wait():
 
 def test_without_a_topic_the_logs_lead_and_with_one_they_only_help():
     visits = {link("visited").key: 0.9, link("seen").key: 0.3}
-    pages = [page("o", ["likely", "seen"], owls()), page("c", ["visited"], cars())]
+    pages = [page("o", ["likely", "seen"], owls()), page("c", ["visited", "else"], cars())]
     plain = Driver(Description(examples=[sample(owls())]), visits).fetch_subjects().fetch(*pages)
     assert plain.score("visited") > plain.score("seen") > plain.score("likely")
-    focused = Driver(None, visits).fetch_subjects().fetch(*pages)
+    focused = Driver(None, visits).fill_queue().fetch_subjects().fetch(*pages)
     assert focused.score("seen") > focused.score("likely") > focused.score("visited")
     assert focused.ordering.rate_unlinked(link("visited")).score < focused.score("likely")
 
@@ -162,9 +162,10 @@ def test_a_page_seen_again_replaces_its_earlier_self():
     driver = (
         Driver().fetch_subjects().fetch(page("o", ["kept", "cut"], owls()), page("p", ["rival"], owls(1)))
     )
-    before = driver.evidence("kept")["on topic"]
+    before, score = driver.evidence("kept")["on topic"], driver.score("kept")
     driver.fetch(page("o", ["kept", "cut"], owls()), page("o", [], "", outcome=Outcome.UNCHANGED))
     assert driver.evidence("kept")["on topic"] == pytest.approx(before, rel=0.05)
+    assert driver.score("kept") == pytest.approx(score, rel=0.05)
     driver.fetch(page("o", ["kept"], cars()))
     assert driver.evidence("kept")["on topic"] < before / 2
     assert "similarity" not in driver.evidence("cut")
@@ -202,3 +203,18 @@ def test_memory_is_bounded_and_keeps_the_relevant_pages(monkeypatch):
 def test_every_weight_is_named_by_why():
     named = {name for names in KINDS.values() for name in names}
     assert {*WORDS_ONLY.links, *SEMANTIC.links} <= named
+
+
+def test_a_crawl_that_is_still_searching_follows_the_passage_on_its_topic():
+    filler = " ".join(cars(n) for n in range(6))
+    text = "".join(f"{filler} There are {name} such as these. " for name in ("hats", "owls")) + filler
+    hub = page("hub", ["other", "after-other", "named", "after-named"], text)
+    places = (text.index(name) + gap for name in ("hats", "owls") for gap in (5, 100))
+    for to, place in zip(hub.links, places, strict=True):
+        to.at = place
+    driver = Driver().fetch(page("nearer", text=f"{cars()} owls {cars(1)}"), hub)
+    other, after_other, named, after_named = (
+        driver.evidence(to.url.rpartition("/")[2])["on topic"] for to in hub.links
+    )
+    assert named > 1.5 * other
+    assert after_named > after_other

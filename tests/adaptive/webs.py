@@ -72,6 +72,12 @@ class Driver:
         rng = random.Random(3)
         return self.fetch(*(page(f"{s}-{n}", text=prose(s, rng)) for n in range(each) for s in WORDS))
 
+    def fill_queue(self):
+        """In a queue of a few URLs, any may be the only way on, and that outweighs all other evidence."""
+        return self.fetch(
+            *(page(f"list-{s}", [f"{s}{n}" for n in range(100)], WORDS[s]) for s in ("law", "ships"))
+        )
+
     def evidence(self, name):
         return {line.name: line.value for line in self.ranker.explain(link(name))}
 
