@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections import OrderedDict
 
-from scenthound.extract.images import images_in
+from scenthound.extract.images import telling_images
 from scenthound.extract.soft404 import Answer, apologises, repeats_oddly
 from scenthound.fetching.fetch import Fetch
 from scenthound.fetching.fetcher import AbandonedError
@@ -17,8 +17,6 @@ from scenthound.worker.component import Component
 from scenthound.worker.worker import Worker
 
 ORIGINS_IN_MEMORY = 2_000
-#: Up to this length of text, its images are much of what a page says.
-ILLUSTRATED = 3_000
 #: By origin: what it answers for a made-up URL.
 PROBE = Value("probe", Answer)
 
@@ -47,8 +45,9 @@ class Dedup(Component):
             return
         if "copies" in self.without and "soft-404" in self.without:
             return
+        known = fetch.ahead.fingerprint(record, fetch.body) if fetch.ahead else None
         earlier = await self.copies.find(
-            record, images_in(fetch.body) if len(record.text) <= ILLUSTRATED else ()
+            record, known or copies.Fingerprint.of(record, telling_images(fetch.body, record.text))
         )
         if any(repeats_oddly(record, one.url) for one in earlier) and await self._settled_by_probe(
             fetch, suspect=True

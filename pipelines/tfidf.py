@@ -17,7 +17,10 @@ class Tfidf(Component):
         if not fetch.is_page:
             return fetch
         page = fetch.record
-        count_page(page)
+        if fetch.ahead and (terms := fetch.ahead.terms(page)):
+            page.terms = terms
+        else:
+            count_page(page)
         page.flags = flags(page)
         if not page.changed:  # else its first version was counted
             self.scorer.shared_frequencies.add(page.terms)

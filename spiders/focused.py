@@ -1,6 +1,5 @@
 """The project's one spider: `scrapy crawl focused -a seeds=... -a topic=...`."""
 
-import asyncio
 import threading
 from collections.abc import AsyncIterator
 from functools import partial
@@ -17,7 +16,6 @@ from scenthound.crawl.scrapy_settings import add_built_ins, check_settings, opti
 from scenthound.extensions.registry import extensions_for
 from scenthound.extract.interstitials import REFUSALS, Interstitial, find_interstitial
 from scenthound.extract.page import Page
-from scenthound.extract.reading import is_slow, read_page
 from scenthound.fetching import redirects
 from scenthound.fetching.closed_pages import CLOSED
 from scenthound.fetching.detours import Detours, hand_back, was_handed_back
@@ -29,6 +27,7 @@ from scenthound.fetching.responses import decoded_headers, supplied_exchange
 from scenthound.fetching.retries import TRIES, handle_error, never_ended
 from scenthound.fetching.site_notices import SiteNotices
 from scenthound.outcomes import GAINS, Outcome
+from scenthound.pool.jobs import Job
 from scenthound.records import Kind, Link
 from scenthound.web.urls import link_to, locate, route_of, with_route
 from scenthound.web.user_agent import product_name, user_agent_header
@@ -157,11 +156,11 @@ class FocusedSpider(Spider):
 
     async def _read(self, fetch: Fetch) -> None:
         record, options = fetch.record, self.worker.options
-        read = partial(
-            read_page, fetch.body, record.url, fetch.headers,
-            fields=options.field, agent=product_name(options.user_agent), truncated=record.truncated,
+        job = Job(
+            fetch.body, record.url, fetch.headers, options.field, product_name(options.user_agent),
+            record.truncated, fetch.exchange, record.fetched_at,
         )  # fmt: skip
-        page = await asyncio.to_thread(read) if is_slow(fetch.body, fetch.headers) else read()
+        page, fetch.ahead = await self.worker.pool.read(job)
         will_render = not record.truncated and self.worker.renderer.wants(page, fetch.body, fetch.headers)
         if await self._is_interstitial(fetch, page, will_render):
             return

@@ -3,6 +3,8 @@
 import re
 
 MAX_IMAGES = 50
+#: Up to this length of text, its images are much of what a page says.
+ILLUSTRATED = 3_000
 
 _IMAGE = re.compile(rb"<(?:img|IMG)\s[^<>]{0,2000}")
 _TEMPLATE = re.compile(rb"<(/?)(?:header|nav|footer|aside)\b")
@@ -21,6 +23,11 @@ def images_in(body: bytes) -> list[str]:
         depth, start = max(0, depth - 1) if tag[1] else depth + 1, tag.end()
     images += [] if depth else _IMAGE.findall(body, start)
     return list(dict.fromkeys(map(_described, images[:MAX_IMAGES])))
+
+
+def telling_images(body: bytes, text: str) -> list[str]:
+    """The images of a page with this text, if it is short enough to differ from another by them."""
+    return images_in(body) if len(text) <= ILLUSTRATED else []
 
 
 def _described(tag: bytes) -> str:

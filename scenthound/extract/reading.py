@@ -32,7 +32,12 @@ _SLOW_BYTES = 2**20
 
 def is_slow(body: bytes, headers: Mapping[str, str]) -> bool:
     """Whether `read_page` would hold up an event loop, and so belongs on a thread."""
-    return len(body) > _SLOW_BYTES or format_of(body, headers.get("content-type", "")) in FILES
+    return len(body) > _SLOW_BYTES or is_document(body, headers)
+
+
+def is_document(body: bytes, headers: Mapping[str, str]) -> bool:
+    """Whether it is a file such as a PDF, which `read_page` reads in a process of its own."""
+    return format_of(body, headers.get("content-type", "")) in FILES
 
 
 def read_page(

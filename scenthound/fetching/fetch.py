@@ -11,6 +11,7 @@ from scenthound.extract.page import Page
 from scenthound.fetching.leased import Setback, with_waits
 from scenthound.frontier.contract import Contact, Entry, Lease, Settlement
 from scenthound.outcomes import EXPANDED, PAGES, Outcome
+from scenthound.pool.ahead import Ahead
 from scenthound.records import Exchange, Kind, Link, Record
 from scenthound.web.codings import decoded, header_map, rendered_headers
 from scenthound.web.urls import locate_page
@@ -54,6 +55,7 @@ class Fetch:
     provisional_relevance: float | None = None  # the record's, if a judgment is to follow
     setback: Setback | None = None
     is_rendering: bool = False  # its requests are now one visit, with no delay between them
+    ahead: Ahead | None = None  # what the pool has worked out for later steps
 
     @classmethod
     def of(cls, lease: Lease, run: str, now: float) -> "Fetch":

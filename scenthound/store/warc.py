@@ -8,6 +8,7 @@ import os
 import time
 from base64 import b32encode
 from pathlib import Path
+from typing import NamedTuple
 
 from isal import isal_zlib
 
@@ -26,6 +27,14 @@ _RESPONSE_TYPE = "Content-Type: application/http;msgtype=response\r\n"
 _ONE_LINE = bytes.maketrans(b"\r\n", b"  ")
 #: The body is stored without chunking, and maybe cut, so these would mislead a reader.
 _FRAMING = (b"transfer-encoding", b"content-length")
+
+
+class Members(NamedTuple):
+    """What `members` gives for an exchange, and the digest that it sets in the record."""
+
+    request: bytes
+    response: bytes
+    payload_digest: str
 
 
 def warcinfo(filename: str, user_agent: str) -> bytes:

@@ -14,7 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from scenthound.outcomes import Outcome
 from scenthound.records import Link, Record
-from scenthound.text.sketch import features, overlap, sketch_of
+from scenthound.text.sketch import Sketch, features, overlap, sketch_of
 from scenthound.text.traits import Traits
 from scenthound.web.series import is_dated
 from scenthound.web.urls import link_to, locate, locate_page, route_of
@@ -44,6 +44,18 @@ class _Original(msgspec.Struct, array_like=True):
     titles: list[int]
     traits: Traits | None = None  # release 0.1.0 kept none
     is_canonical: bool = False  # it says so itself
+
+
+class Fingerprint(NamedTuple):
+    """What a page is compared with others by."""
+
+    sketch: Sketch
+    traits: Traits
+
+    @classmethod
+    def of(cls, record: Record, images: Sequence[str] = ()) -> "Fingerprint":
+        hashes = features(record.text)
+        return cls(sketch_of(hashes), Traits.of(record, hashes, images))
 
 
 class Earlier(NamedTuple):
@@ -86,13 +98,11 @@ class Copies:
     def __init__(self, claim: Claim, tally: Tally) -> None:
         self._claim, self._tally = claim, tally
 
-    async def find(self, record: Record, images: Sequence[str] = ()) -> list[Earlier]:
+    async def find(self, record: Record, fingerprint: Fingerprint | None = None) -> list[Earlier]:
         """Claim the page's text, and return the earlier pages that it repeats, the closest first."""
         if not record.text:
             return []
-        hashes = features(record.text)
-        record.sketch, bands = sketch_of(hashes)
-        traits = Traits.of(record, hashes, images)
+        (record.sketch, bands), traits = fingerprint or Fingerprint.of(record)
         links = " ".join(link_names(record)) if len(record.text) < _SHORT_TEXT else ""
         name = _name(f"text {record.content_hash} {links}".encode() + traits.images)
         headings = record.metadata.headings[:1] if record.metadata else []

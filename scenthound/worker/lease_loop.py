@@ -84,6 +84,11 @@ class LeaseLoop(Generic[Item]):
         self._quarantine = Quarantine()
         self._parked = ParkedHosts(session.frontier, policy.scale)
 
+    @property
+    def held(self) -> int:
+        """How many leases it holds."""
+        return len(self._held)
+
     def next(self) -> Item | None:
         """An item whose request may be started."""
         return self._ready.popleft() if self._ready else None

@@ -12,6 +12,7 @@ from scenthound.fetching.rendering.renderer import Renderer
 from scenthound.fetching.requests import Requests
 from scenthound.frontier.contract import Batch, Lease, Merge, Progress
 from scenthound.frontier.session import Session
+from scenthound.pool.pool import Pool
 from scenthound.store.answers import topic_hash
 from scenthound.store.segments import SegmentWriter, reap
 from scenthound.web.user_agent import user_agent_header
@@ -53,8 +54,9 @@ class Rounds:
         outages: OutageWatch,
         extensions: Sequence[Extension],
         renderer: Renderer | None = None,
+        pool: Pool | None = None,
     ) -> None:
-        self._renderer = renderer
+        self._renderer, self._pool = renderer, pool or Pool(0)
         self._crawl, self._session, self._frontier = crawl, session, session.frontier
         self._plan, self._requests, self._extensions = plan, requests, extensions
         self._ordering, self._frequencies = scorer.ordering, scorer.shared_frequencies
@@ -87,7 +89,7 @@ class Rounds:
         assert self._writer is not None
         for fetch in ended:
             if fetch.is_recorded:
-                self._writer.append(fetch.record, fetch.exchange)
+                _append(self._writer, fetch)
             for record in fetch.retractions:
                 self._writer.append(record, None)
             if fetch.contact is not None and fetch.setback is None:
@@ -152,8 +154,10 @@ class Rounds:
 
     def abandon(self) -> None:
         self._requests.abandon()
+        self._pool.dismiss()
 
     async def end(self, failed: bool) -> None:
+        await self._pool.close()
         if self._renderer:
             await self._renderer.close()
         await self._requests.fetcher.close()
@@ -182,3 +186,11 @@ class Rounds:
         self._next_reaping = time.monotonic() + beat_interval(self._session.lease_time)
         for dead in reap(self._crawl.folder):
             self._frontier.leave(dead, crashed=True)
+
+
+def _append(writer: SegmentWriter, fetch: Fetch) -> None:
+    if fetch.ahead and (members := fetch.ahead.members(fetch.record, fetch.exchange)):
+        fetch.record.payload_digest = members.payload_digest
+        writer.append_members(fetch.record, members.request, members.response)
+    else:
+        writer.append(fetch.record, fetch.exchange)

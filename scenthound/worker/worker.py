@@ -18,6 +18,7 @@ from scenthound.fetching.retry_policy import RetryPolicy
 from scenthound.fetching.robots import RobotsCache, RobotsCheck
 from scenthound.frontier.contract import Frontier, FrontierLostError
 from scenthound.frontier.session import Session
+from scenthound.pool.pool import Pool, pool_size
 from scenthound.web.guard import Guard
 from scenthound.worker.batching import Batcher
 from scenthound.worker.crawl import Crawl
@@ -77,9 +78,19 @@ class Worker:
         self.closed_pages = ClosedPages(session, self.probes)
         self.ceiling = _ceiling(options.delay, session, fetcher) if options.delay else None
 
+        self.pool: Pool = Pool(pool_size(options.workers), lambda: self.loop.held > 1)
+
         self.extensions = extend(crawl, session, self.scorer, robots, self.requests, self.retries)
         rounds = Rounds(
-            crawl, session, self.scorer, self.plan, self.requests, outages, self.extensions, self.renderer
+            crawl,
+            session,
+            self.scorer,
+            self.plan,
+            self.requests,
+            outages,
+            self.extensions,
+            self.renderer,
+            self.pool,
         )
         self.seen, self.ranking = rounds.seen, rounds.ranking
         heartbeat = Heartbeat(crawl.connect, self.id, options.lease_time)

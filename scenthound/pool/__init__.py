@@ -1,0 +1,1 @@
+"""The processes that read pages for a busy worker."""

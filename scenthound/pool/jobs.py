@@ -1,0 +1,52 @@
+"""The work on a response that needs nothing of the crawl: reading, counting and compressing."""
+
+from msgspec import Struct
+
+from scenthound.extract.images import telling_images
+from scenthound.extract.page import Page
+from scenthound.extract.reading import read_page
+from scenthound.outcomes import PAGES
+from scenthound.records import Exchange, Record
+from scenthound.store import warc
+from scenthound.text.copies import Fingerprint
+from scenthound.text.terms import count_page
+
+
+class Job(Struct, array_like=True):
+    """A response to read. The arguments of `read_page` come first."""
+
+    body: bytes
+    url: str
+    headers: dict[str, str]
+    fields: dict[str, str] = {}
+    agent: str = "scenthound"
+    truncated: str = ""
+    exchange: Exchange | None = None
+    fetched_at: float = 0.0
+
+    def read(self) -> Page:
+        return read_page(
+            self.body, self.url, self.headers, fields=self.fields, agent=self.agent, truncated=self.truncated
+        )
+
+
+class Result(Struct, array_like=True):
+    """A page, and what later steps would work out from it. None stands for what is left to them."""
+
+    page: Page
+    terms: dict[str, int] | None = None
+    fingerprint: Fingerprint | None = None
+    members: warc.Members | None = None
+
+
+def work_ahead(job: Job) -> Result:
+    result = Result(job.read())
+    if result.page.outcome in PAGES:
+        record = Record(job.url, 0, "", result.page.outcome, "", job.fetched_at)
+        result.page.fill(record)
+        count_page(record)
+        result.terms = record.terms
+        result.fingerprint = Fingerprint.of(record, telling_images(job.body, record.text))
+        if job.exchange:
+            result.members = warc.Members(*warc.members(record, job.exchange), record.payload_digest)
+    return result

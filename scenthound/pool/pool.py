@@ -1,0 +1,114 @@
+"""Decide where a page is read, and how many processes a worker has for that."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Callable
+
+import msgspec
+
+from scenthound.extract.page import Page
+from scenthound.extract.reading import is_document, is_slow
+from scenthound.pool import wire
+from scenthound.pool.ahead import Ahead
+from scenthound.pool.cpus import usable_cpus
+from scenthound.pool.jobs import Job
+from scenthound.pool.process import Process
+
+logger = logging.getLogger(__name__)
+
+#: The event loop's own part of a page keeps no more than this many busy.
+MAX_PROCESSES = 3
+#: The need is reviewed after this many seconds of reading, which is about what it costs to start a process.
+REVIEW_AFTER = 0.3
+#: The first process starts if reading took this share of the time, and another if each was at work for that.
+BUSY, SATURATED = 0.1, 0.9
+#: Processes that have not been needed for this many seconds are ended.
+IDLE_SECONDS = 120.0
+
+
+def pool_size(workers: int) -> int:
+    """The most processes for each of so many workers on this machine. On one core they would only cost."""
+    cores = usable_cpus() / workers
+    return min(MAX_PROCESSES, math.ceil(cores)) if cores >= 1.5 else 0
+
+
+class Pool:
+    """Reads a worker's pages: in the worker until that keeps it busy, and then in other processes."""
+
+    def __init__(self, size: int, has_other_work: Callable[[], bool] = lambda: True) -> None:
+        """Unless the worker `has_other_work`, it would only wait for a process, and so reads for itself."""
+        self._size, self._has_other_work = size, has_other_work
+        self.processes: list[Process] = []
+        self._seconds = self._cpu = 0.0  # of reading in the worker, since the last review
+        self._reviewed_at = self._needed_at = time.monotonic()
+        self._failures, self._no_start_before = 0, 0.0
+
+    async def read(self, job: Job) -> tuple[Page, Ahead | None]:
+        """The same page wherever it is read, with what else a process has worked out for it."""
+        self._review()
+        if is_document(job.body, job.headers):  # it gets a process of its own, with tighter limits
+            return await asyncio.to_thread(job.read), None
+        is_long, is_crowded = is_slow(job.body, job.headers), self._has_other_work()
+        while (is_long or is_crowded) and (ready := [one for one in self.processes if one.is_ready]):
+            try:
+                answer = await min(ready, key=lambda one: one.backlog).do(wire.encode_job(job))
+                if answer is None:
+                    continue
+                result = wire.decode_result(answer)
+            except (UnicodeError, msgspec.DecodeError):  # the job cannot be sent, or has failed
+                return await asyncio.to_thread(job.read), None
+            return result.page, Ahead(job, result)
+        if is_long:
+            return await asyncio.to_thread(job.read), None
+        began, cpu = time.monotonic(), time.thread_time()
+        page = job.read()
+        if is_crowded:
+            self._seconds += time.monotonic() - began
+            self._cpu += time.thread_time() - cpu
+        return page, None
+
+    def dismiss(self) -> None:
+        """End the processes for good. The worker reads what they had, and all that follows."""
+        self._size = 0
+        for process in self.processes:
+            process.dismiss()
+
+    async def close(self) -> None:
+        self.dismiss()
+        await asyncio.gather(*(process.ended() for process in self.processes))
+
+    def _review(self) -> None:
+        now = time.monotonic()
+        for process in [one for one in self.processes if one.has_ended]:
+            self.processes.remove(process)
+            if process.has_failed:
+                self._back_off()
+        pooled = sum(process.seconds for process in self.processes)
+        if self._cpu < REVIEW_AFTER and pooled < 5 * REVIEW_AFTER:
+            return
+        share = (self._seconds + pooled) / max(now - self._reviewed_at, 1e-9)
+        self._seconds = self._cpu = 0.0
+        self._reviewed_at = now
+        for process in self.processes:
+            process.seconds = 0.0
+        if share >= BUSY:
+            self._needed_at = now
+            if share >= SATURATED * len(self.processes) and all(one.has_started for one in self.processes):
+                self._grow()
+        elif now - self._needed_at > IDLE_SECONDS:
+            for process in self.processes:
+                process.dismiss()
+
+    def _grow(self) -> None:
+        if len(self.processes) < self._size and time.monotonic() >= self._no_start_before:
+            try:
+                self.processes.append(Process())
+            except OSError as error:
+                logger.warning("no process for reading pages could be started: %s", error)
+                self._back_off()
+
+    def _back_off(self) -> None:
+        self._no_start_before = time.monotonic() + 4 ** min(self._failures, 6) - 1
+        self._failures += 1

@@ -1,0 +1,216 @@
+"""The pool with real processes, outside a crawl."""
+
+import asyncio
+import gzip
+import os
+import re
+import signal
+import sys
+
+import pytest
+import uvloop
+
+from scenthound.extract.images import telling_images
+from scenthound.outcomes import Outcome
+from scenthound.pool import pool as pools
+from scenthound.pool import process as processes
+from scenthound.pool.jobs import Job
+from scenthound.pool.pool import Pool
+from scenthound.records import Exchange, Record
+from scenthound.store import warc
+from scenthound.text.copies import Fingerprint
+from scenthound.text.terms import count_page
+from tests.support.servers import html
+
+URL, NOW = "http://example.org/a", 1_700_000_000.0
+BEES = html("Bees", "<h1>Hives</h1>" + "Bees make honey in 12 hives. " * 30 + "<img src=a.png>", ["/b"])
+
+
+def job_for(text, zipped=False, **keywords):
+    body, headers = text.encode(), [(b"Content-Type", b"text/html")]
+    exchange = Exchange(URL, [], 200, "OK", headers, gzip.compress(body) if zipped else body)
+    return Job(body, URL, {"content-type": "text/html"}, exchange=exchange, fetched_at=NOW, **keywords)
+
+
+def record_of(page):
+    record = Record(URL, 1, "example.org", page.outcome, "run", NOW)
+    page.fill(record)
+    return record
+
+
+def without_ids(member):
+    return re.sub(rb"<urn:uuid:.*?>", b"", gzip.decompress(member))
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not await condition():
+            await asyncio.sleep(0.02)
+
+
+async def started(pool):
+    """Keep it busy until a process has read a page, and give that process."""
+
+    async def is_pooled():
+        return (await pool.read(job_for(BEES)))[1]
+
+    await until(is_pooled)
+    return next(process for process in pool.processes if process.is_ready)
+
+
+def run(check, size=1, runner=uvloop.run, **keywords):
+    async def main():
+        pool = Pool(size, **keywords)
+        try:
+            await check(pool)
+        finally:
+            await pool.close()
+        for process in pool.processes:
+            with pytest.raises(ChildProcessError):  # it has been waited for
+                os.waitpid(process.pid, os.WNOHANG)
+
+    runner(main())
+
+
+@pytest.fixture(autouse=True)
+def always_busy(monkeypatch):
+    monkeypatch.setattr(pools, "REVIEW_AFTER", 0.0)
+    monkeypatch.setattr(pools, "BUSY", 1e-6)
+    monkeypatch.setattr(processes, "PATIENCE", 60.0)
+
+
+@pytest.mark.parametrize("runner", [uvloop.run, asyncio.run], ids=["uvloop", "asyncio"])
+def test_a_process_gives_what_the_worker_would(runner):
+    jobs = [
+        job_for(BEES),
+        job_for(BEES, zipped=True, fields={"heading": "h1", "none": "h2"}),
+        job_for(html("Пчёлы", "Пчёлы делают мёд. 蜜蜂酿造蜂蜜。" * 40_000)),  # more than a pipe holds
+        job_for(html("Short", "Hello")),
+    ]
+
+    async def check(pool):
+        await started(pool)
+        for job, (page, ahead) in zip(jobs, await asyncio.gather(*map(pool.read, jobs)), strict=True):
+            assert page == job.read()
+            count_page(record := record_of(page))
+            assert list(ahead.terms(record).items()) == list(record.terms.items())
+            own = Fingerprint.of(record, telling_images(job.body, record.text))
+            assert ahead.fingerprint(record, job.body) == own
+            *made, digest = ahead.members(record, job.exchange)
+            assert [*map(without_ids, made)] == [*map(without_ids, warc.members(record, job.exchange))]
+            assert digest == record.payload_digest
+
+        unsendable = job_for(BEES)
+        unsendable.headers["server"] = "\udcff"
+        assert await pool.read(unsendable) == (job_for(BEES).read(), None)
+        with pytest.raises(Exception, match="Expected selector"):  # the worker's own error
+            await pool.read(job_for(BEES, fields={"broken": ">>"}))
+        assert (await pool.read(job_for(BEES)))[1]
+
+    run(check, runner=runner)
+
+
+def test_work_done_ahead_is_dropped_if_the_page_changes():
+    async def check(pool):
+        await started(pool)
+        page, ahead = await pool.read(job := job_for(BEES))
+        for name in ("title", "text", "language"):
+            setattr(record := record_of(page), name, "de")
+            assert ahead.terms(record) is ahead.fingerprint(record, job.body) is None
+        record = record_of(page)
+        assert ahead.fingerprint(record, b"rendered") is ahead.members(record, None) is None
+        record.outcome = Outcome.UNCHANGED
+        assert ahead.members(record, job.exchange) is None
+        record.outcome = Outcome.COPY
+        assert ahead.members(record, job.exchange)
+        job.exchange.headers.clear()
+        assert ahead.members(record, job.exchange) is None
+
+    run(check)
+
+
+@pytest.mark.parametrize(("size", "busy", "has_other_work"), [(0, 0, True), (1, 0.5, True), (1, 0, False)])
+def test_no_process_starts_without_a_core_or_a_need(monkeypatch, size, busy, has_other_work):
+    monkeypatch.setattr(pools, "BUSY", busy)
+    monkeypatch.setattr(pools, "REVIEW_AFTER", 1e-9)
+
+    async def check(pool):
+        await asyncio.sleep(0.05)
+        pool._reviewed_at -= 1000  # a page now and then
+        for _ in range(2):
+            await pool.read(job_for(BEES))
+        assert not pool.processes
+
+    run(check, size, has_other_work=lambda: has_other_work)
+
+
+def test_the_pool_grows_to_its_size_and_shrinks_when_idle(monkeypatch, caplog):
+    monkeypatch.setattr(pools, "SATURATED", 0.0)
+
+    async def check(pool):
+        async def has(count):
+            await pool.read(job_for(BEES))
+            return len(pool.processes) == count and all(one.is_ready for one in pool.processes)
+
+        await until(lambda: has(2))
+        assert await has(2) and await has(2)
+        monkeypatch.setattr(pools, "BUSY", 100)
+        monkeypatch.setattr(pools, "IDLE_SECONDS", 0)
+        await until(lambda: has(0))
+
+    run(check, 2)
+    assert not caplog.records
+
+
+def test_a_process_that_dies_costs_no_page_and_is_replaced(caplog):
+    async def check(pool):
+        process = await started(pool)
+        os.kill(process.pid, signal.SIGSTOP)
+        jobs = [job_for(html(f"Page {number}", "word " * 50_000)) for number in range(8)]
+        reads = asyncio.gather(*map(pool.read, jobs))
+        await asyncio.sleep(0)
+        assert process.backlog == len(jobs)
+        os.kill(process.pid, signal.SIGKILL)
+        assert [page for page, _ in await reads] == [job.read() for job in jobs]
+        assert (await started(pool)).pid != process.pid
+
+    run(check)
+    assert [record.getMessage() for record in caplog.records] == [
+        "a process that reads pages has died; no page is lost"
+    ]
+
+
+def test_a_process_that_hangs_holds_up_one_page_and_is_killed(monkeypatch, caplog):
+    async def check(pool):
+        process = await started(pool)
+        await asyncio.sleep(0)
+        os.kill(process.pid, signal.SIGSTOP)
+        monkeypatch.setattr(processes, "PATIENCE", 0.05)
+        process._watch.cancel()
+        process._watch = None
+        first, *others = (asyncio.create_task(pool.read(job_for(BEES))) for _ in range(4))
+        assert [page.title for page, _ in await asyncio.gather(*others)] == ["Bees"] * 3
+        assert (await pool.read(job_for(BEES)))[0].title == "Bees"
+        assert not first.done()
+        monkeypatch.setattr(processes, "MAX_SECONDS", 0)
+        assert (await first)[0].title == "Bees"
+        await process.ended()
+
+    run(check)
+    assert "has hung" in caplog.text
+
+
+@pytest.mark.parametrize("program", ["/no/such/python", "/usr/bin/false"])
+def test_pages_are_read_if_no_process_can_start(monkeypatch, caplog, program):
+    monkeypatch.setattr(sys, "executable", program)
+
+    async def check(pool):
+        async def has_failed_twice():
+            assert (await pool.read(job_for(BEES)))[0].title == "Bees"
+            return len(caplog.records) == 2
+
+        await until(has_failed_twice)
+        await asyncio.gather(*(process.ended() for process in pool.processes))
+        assert await has_failed_twice() and not pool.processes  # it waits before the next try
+
+    run(check)
