@@ -45,6 +45,11 @@ _templates.filters |= {
 _templates.globals |= {"PAGE_SIZE": PAGE_SIZE, "FORMATS": OFFERED}
 
 
+def compile_templates() -> None:
+    for name in _templates.list_templates():
+        _templates.get_template(name)
+
+
 def respond(request: web.Request, visit: Visit, page: Page, section: str = "") -> web.Response:
     headers = {"Cache-Control": "no-store"}
     if request.path.endswith(".json"):

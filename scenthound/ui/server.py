@@ -19,7 +19,7 @@ from scenthound.errors import ScenthoundError, UsageError
 from scenthound.ui import lists, starting
 from scenthound.ui.access import HEADERS, Access, is_same_origin
 from scenthound.ui.figures import PLOTS
-from scenthound.ui.rendering import respond
+from scenthound.ui.rendering import compile_templates, respond
 from scenthound.ui.routes import CHANGES, PAGES, Change
 from scenthound.ui.served import ServedCrawl
 from scenthound.ui.visit import NotFoundError, Page, Visit, is_own_path
@@ -54,7 +54,8 @@ class Interface:
             return
         with suppress(ScenthoundError, OSError, sqlite3.Error):  # the page that needs it says what is wrong
             if (await self.root.overview()).pages >= _LARGE:
-                for name in ("pages", "browse"):
+                compile_templates()
+                for name in ("pages", "browse", "index"):
                     await PAGES[name].view(Visit(self.root, "", {}))
 
     async def follow(self, stop: asyncio.Event) -> None:
