@@ -14,7 +14,10 @@ CREATE TEMP TRIGGER lease INSTEAD OF INSERT ON lease BEGIN
     );
     INSERT INTO lend_next SELECT new.worker, new.ttl, new.floor, new.token || n FROM (
         WITH RECURSIVE turns (n) AS (
-            SELECT min(new.size, queued) FROM crawl WHERE state = 'running'
+            -- A turn in which no host is ready still takes time.
+            SELECT min(new.size, queued, host_concurrency * (
+                SELECT count(*) FROM (SELECT 1 FROM hosts WHERE hosts.state = 'ready' LIMIT new.size)
+            )) FROM crawl WHERE state = 'running'
             UNION ALL SELECT n - 1 FROM turns WHERE n > 1
         ) SELECT n FROM turns WHERE n > 0
     );
