@@ -43,11 +43,13 @@ def watching(crawl: Crawl, viewers: Sequence[Viewer]) -> Iterator[None]:
 def _follow(crawl: Crawl, viewers: Sequence[Viewer], over: threading.Event) -> None:
     history: deque[tuple[float, int]] = deque()
     due = [time.monotonic() + viewer.delay for viewer in viewers]
+    status = None
     with closing(crawl.connect()) as frontier:
         while True:
+            was_open, status = status is not None, None  # opening costs far more than a reading
             # The workers report a frontier that is away or gone.
             with suppress(ScenthoundError):
-                if frontier.open() is not None:
+                if was_open or frontier.open() is not None:
                     status, now = frontier.status(), time.monotonic()
                     history.append((now, status.progress.spent))
                     while now - history[0][0] > RATE_WINDOW and len(history) > 2:
