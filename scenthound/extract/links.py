@@ -66,7 +66,7 @@ class Links:
             block.insert_before(" ")
             block.insert_after(" ")
         for node in body.css(_LINKING):
-            attributes = node.attrs
+            attributes = node.attributes
             if node.tag in ("a", "area"):
                 href = attributes.get("href") or attributes.get("xlink:href") or ""
                 text = one_line(node.text_lexbor(), MAX_ANCHOR)
