@@ -36,11 +36,10 @@ def listed_sites(record: Record) -> list[str]:
 def _is_stuffed(record: Record) -> bool:
     """Long stretches that repeat a few words. In an honest table or index, numbers and names vary."""
     counts = record.terms.values()
-    total = sum(counts)
-    commonest = sorted(counts)[-12:]
-    if not commonest or commonest[-1] < 8 or sum(commonest) < 0.4 * total:
+    total, top = sum(counts), max(counts, default=0)
+    if top < 8 or 12 * top < 0.4 * total or sum(sorted(counts)[-12:]) < 0.4 * total:
         return False  # nearly all pages, at little cost
-    if commonest[-1] >= max(30, total / 2):
+    if top >= max(30, total / 2):
         return True
     words = _TOKEN.findall(record.text.casefold())
     if total > 2 * len(words):  # a script without spaces

@@ -18,7 +18,7 @@ from scenthound.records import Record
 from scenthound.text.languages import NOT_LATIN, SCRIPTS, detect_language, language_code, script_of
 from scenthound.text.stopwords import HAN, stop_words
 
-__all__ = ["count_page", "count_terms", "detect_language", "surface_words", "terms_of"]
+__all__ = ["anchor_terms", "count_page", "count_terms", "detect_language", "surface_words", "terms_of"]
 
 MAX_WORD = 40
 MAX_CACHED_WORDS = 340_000  # over all languages; a dict doubles its table at 349,526 keys
@@ -62,6 +62,12 @@ def terms_of(text: str, language: str = "") -> list[str]:
         else:
             terms += found
     return terms
+
+
+@lru_cache(maxsize=2**13)
+def anchor_terms(anchor: str, language: str) -> tuple[str, ...]:
+    """The distinct terms of a link's anchor. Most anchors are a menu's, and come again on every page."""
+    return tuple(dict.fromkeys(terms_of(anchor, language)))
 
 
 def count_page(record: Record) -> None:

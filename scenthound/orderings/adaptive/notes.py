@@ -16,7 +16,7 @@ from msgspec import Struct
 from scenthound.records import Link, Record
 from scenthound.relevance.strengths import LEAD_BONUS, hashed, strengths_of
 from scenthound.relevance.topic import LEAD, lead_terms
-from scenthound.text.terms import terms_of
+from scenthound.text.terms import anchor_terms, terms_of
 
 MAX_TERMS, FIRST_TERMS = 240, 80
 MAX_LINKS = 2000
@@ -124,7 +124,7 @@ def add_links(
             facts += (link.at, 0, 0, 0, 0, 0, 0, 0)
             continue
         url = url_facts(link.url, language)
-        anchor = dict.fromkeys(terms_of(link.anchor[:200], language))
+        anchor = anchor_terms(link.anchor[:200], language)
         context = dict.fromkeys(terms_of(page.around(link, REACH), language)) if page and around else {}
         kin = Fact.BELOW if folder and link.url.startswith(folder) else 0
         if name and name in link.url and not url.name.startswith(name):

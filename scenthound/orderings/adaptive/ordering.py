@@ -30,7 +30,7 @@ from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Link, Record
 from scenthound.signals.site_score import credible_dates
 from scenthound.signals.spam import is_spam
-from scenthound.text.terms import terms_of
+from scenthound.text.terms import anchor_terms, terms_of
 
 if TYPE_CHECKING:
     from scenthound.orderings.adaptive.meaning import Embeddings
@@ -121,7 +121,7 @@ class Adaptive(Ordering):
                 ratings.append(_NOTHING)
                 continue
             chance = plain if link.at >= 0 else in_menu
-            if words and not words.isdisjoint(terms_of(link.anchor, language)):
+            if words and not words.isdisjoint(anchor_terms(link.anchor, language)):
                 chance = named
             if model is not None and model.wasteful:
                 # Twice, since such a URL's words promise more than it keeps.
