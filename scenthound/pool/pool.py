@@ -60,13 +60,9 @@ class Pool:
             except (UnicodeError, msgspec.DecodeError):  # the job cannot be sent, or has failed
                 return await asyncio.to_thread(job.read), None
             return result.page, Ahead(job, result)
-        if is_long:
-            return await asyncio.to_thread(job.read), None
-        began, cpu = time.monotonic(), time.thread_time()
-        page = job.read()
+        page, seconds, cpu = await asyncio.to_thread(_timed, job) if is_long else _timed(job)
         if is_crowded:
-            self._seconds += time.monotonic() - began
-            self._cpu += time.thread_time() - cpu
+            self._seconds, self._cpu = self._seconds + seconds, self._cpu + cpu
         return page, None
 
     def dismiss(self) -> None:
@@ -86,7 +82,8 @@ class Pool:
             if process.has_failed:
                 self._back_off()
         pooled = sum(process.seconds for process in self.processes)
-        if self._cpu < REVIEW_AFTER and pooled < 5 * REVIEW_AFTER:
+        is_overdue = bool(self.processes) and now - self._reviewed_at > IDLE_SECONDS
+        if self._cpu < REVIEW_AFTER and pooled < 5 * REVIEW_AFTER and not is_overdue:
             return
         share = (self._seconds + pooled) / max(now - self._reviewed_at, 1e-9)
         self._seconds = self._cpu = 0.0
@@ -112,3 +109,9 @@ class Pool:
     def _back_off(self) -> None:
         self._no_start_before = time.monotonic() + 4 ** min(self._failures, 6) - 1
         self._failures += 1
+
+
+def _timed(job: Job) -> tuple[Page, float, float]:
+    """The page, and the seconds that reading it took by the clock and of CPU."""
+    began, cpu = time.monotonic(), time.thread_time()
+    return job.read(), time.monotonic() - began, time.thread_time() - cpu

@@ -6,7 +6,6 @@ import logging
 import os
 import subprocess
 import sys
-import time
 from collections import deque
 from contextlib import suppress
 from typing import IO
@@ -19,6 +18,7 @@ logger = logging.getLogger(__name__)
 PATIENCE = 0.5
 #: After so many, it is killed.
 MAX_SECONDS = 30
+_LOOK_INTERVAL = 0.1
 #: A worker's event loop hands over many jobs at once, and is then away for a while.
 _PIPE_BYTES = 2**20
 
@@ -39,18 +39,20 @@ class Process:
         )
         self.pid = self._child.pid
         self.has_started = self.has_failed = False
-        self._is_held_up = self._is_dismissed = False
+        self._is_dismissed = False
         #: The time that its jobs have taken. Whoever reads it may reset it.
         self.seconds = 0.0
         self._waiting: deque[asyncio.Future[bytes | None]] = deque()
         self._input: asyncio.WriteTransport | None = None
-        self._since = time.monotonic()  # when it began what it is doing
+        # For the present job. It is added up look by look, so that time in which the worker itself was busy
+        # or suspended does not count.
+        self._waited = 0.0
         self._watch: asyncio.TimerHandle | None = None
         self._task = asyncio.create_task(self._converse())
 
     @property
     def is_ready(self) -> bool:
-        return self.has_started and not (self._is_held_up or self._is_dismissed)
+        return self.has_started and not self._is_dismissed and self._waited <= PATIENCE
 
     @property
     def backlog(self) -> int:
@@ -63,13 +65,11 @@ class Process:
     async def do(self, job: bytes) -> bytes | None:
         """The result. It is empty if the process failed at this job, and None if it never got to it."""
         assert self._input is not None
-        if not self._waiting:
-            self._since = time.monotonic()
         result: asyncio.Future[bytes | None] = asyncio.get_running_loop().create_future()
         self._waiting.append(result)
         if not self._input.is_closing():  # else it has died, which `_converse` is about to see
             self._input.writelines((wire.JOB.pack(len(job)), job))
-        self._watch = self._watch or asyncio.get_running_loop().call_later(PATIENCE, self._look)
+        self._watch = self._watch or asyncio.get_running_loop().call_later(_LOOK_INTERVAL, self._look)
         return await result
 
     def dismiss(self) -> None:
@@ -90,7 +90,7 @@ class Process:
                 length, seconds = wire.RESULT.unpack(await results.readexactly(wire.RESULT.size))
                 self._answer(await results.readexactly(length))
                 self.seconds += seconds
-                self._since, self.has_started, self._is_held_up = time.monotonic(), True, False
+                self._waited, self.has_started = 0.0, True
         except (asyncio.IncompleteReadError, OSError):
             self._fail("died")
         finally:
@@ -121,14 +121,14 @@ class Process:
                 result.set_result(None)
 
     def _look(self) -> None:
-        self._watch = (
-            asyncio.get_running_loop().call_later(PATIENCE / 4, self._look) if self._waiting else None
-        )
-        waited = time.monotonic() - self._since if self._waiting else 0.0
-        if waited > MAX_SECONDS:
+        self._watch = None
+        if not self._waiting:
+            return
+        self._watch = asyncio.get_running_loop().call_later(_LOOK_INTERVAL, self._look)
+        self._waited += _LOOK_INTERVAL
+        if self._waited > MAX_SECONDS:
             self._fail("hung")
-        elif waited > PATIENCE:
-            self._is_held_up = True
+        elif self._waited > PATIENCE:
             self._give_back(1)
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import sys
+import time
 
 import pytest
 import uvloop
@@ -183,11 +184,8 @@ def test_a_process_that_dies_costs_no_page_and_is_replaced(caplog):
 def test_a_process_that_hangs_holds_up_one_page_and_is_killed(monkeypatch, caplog):
     async def check(pool):
         process = await started(pool)
-        await asyncio.sleep(0)
         os.kill(process.pid, signal.SIGSTOP)
         monkeypatch.setattr(processes, "PATIENCE", 0.05)
-        process._watch.cancel()
-        process._watch = None
         first, *others = (asyncio.create_task(pool.read(job_for(BEES))) for _ in range(4))
         assert [page.title for page, _ in await asyncio.gather(*others)] == ["Bees"] * 3
         assert (await pool.read(job_for(BEES)))[0].title == "Bees"
@@ -198,6 +196,23 @@ def test_a_process_that_hangs_holds_up_one_page_and_is_killed(monkeypatch, caplo
 
     run(check)
     assert "has hung" in caplog.text
+
+
+def test_a_worker_that_was_suspended_does_not_blame_its_process(monkeypatch, caplog):
+    async def check(pool):
+        process = await started(pool)
+        monkeypatch.setattr(processes, "MAX_SECONDS", 1)
+        os.kill(process.pid, signal.SIGSTOP)
+        read = asyncio.create_task(pool.read(job_for(BEES)))
+        await asyncio.sleep(0)
+        time.sleep(1.2)
+        await asyncio.sleep(0.01)
+        monkeypatch.setattr(processes, "MAX_SECONDS", 60)
+        os.kill(process.pid, signal.SIGCONT)
+        assert (await read)[1]
+
+    run(check)
+    assert not caplog.records
 
 
 @pytest.mark.parametrize("program", ["/no/such/python", "/usr/bin/false"])
