@@ -1,6 +1,7 @@
 """The tree's pages: category, keyword, context and links."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from scenthound.contexts import taxonomy
@@ -11,6 +12,8 @@ from scenthound.contexts.taxonomy import Category, taxonomy_in_force
 from scenthound.ui.visit import PAGE_SIZE, NotFoundError, Page, Visit
 
 _EXAMPLES = 3
+#: Grouping this many pages can take up to a second. A visitor waits for it so many seconds.
+_SLOW_PAGES, _PATIENCE = 200, 0.1
 #: A category with its keywords' counts and the categories below it, as the JSON has it.
 Branch = dict[str, Any]
 
@@ -61,7 +64,7 @@ async def keyword(visit: Visit) -> Page:
         }
         return Page("keyword.html", data, _position(visit, known) | {"max_grouped": MAX_GROUPED})
 
-    return await visit.crawl.read(view)
+    return await _once_grouped(visit, visit.text("word"), view)
 
 
 async def context(visit: Visit) -> Page:
@@ -77,7 +80,22 @@ async def context(visit: Visit) -> Page:
         data["note"] = chosen.stands_in_for(visit.text("context"))
         return Page("context.html", data, _position(visit, known) | {"chosen": chosen})
 
-    return await visit.crawl.read(view)
+    return await _once_grouped(visit, visit.text("keyword"), view)
+
+
+async def _once_grouped(visit: Visit, keyword: str, view: Callable[[Matcher], Page]) -> Page:
+    """The view, or while a common keyword's pages are being grouped, a page that waits for it."""
+    crawl = visit.crawl
+    # That page's own refresh does wait, since a growing crawl could have it group anew each time.
+    is_refresh, crawl.grouping = crawl.grouping == keyword, None
+    pages = 0 if visit.wants_json or is_refresh else await crawl.read(lambda matcher: matcher.count(keyword))
+    if pages >= _SLOW_PAGES:
+        work = asyncio.ensure_future(crawl.read(lambda matcher: matcher.contexts(keyword)))
+        work.add_done_callback(lambda done: done.cancelled() or done.exception())  # the view will raise it
+        if not (await asyncio.wait([work], timeout=_PATIENCE))[0]:
+            crawl.grouping = keyword
+            return Page("grouping.html", {"keyword": keyword, "pages": pages})
+    return await crawl.read(view)
 
 
 def add_keywords(visit: Visit) -> str:

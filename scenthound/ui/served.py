@@ -40,6 +40,7 @@ class ServedCrawl:
         self.paths = paths
         self.subtopics, self.teaching, self.typesetter = SubtopicCache(paths), Teaching(paths), Typesetter()
         self.typed: Mapping[str, str] = {}  # the start form, for when the crawl fails to start
+        self.grouping: str | None = None  # the keyword whose page has just asked a visitor to wait
         self.backlog = 0
         self.index_error = ""  # why the index is not following the crawl
         self._writer, self._reader, self._calculator = (ThreadPoolExecutor(1) for _ in range(3))
