@@ -13,7 +13,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-INTERVAL = 0.5
+#: A look takes some milliseconds, which count against the command.
+INTERVAL = 2.0
 
 
 def family(root):
