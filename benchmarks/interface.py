@@ -43,6 +43,7 @@ from scenthound.store.judgment_draft import Draft
 from scenthound.store.judgments import MODEL
 from scenthound.store.search_index import update_index
 from scenthound.store.segments import SegmentWriter
+from scenthound.store.term_counts import update_counts
 from scenthound.text.terms import count_page
 from scenthound.web.urls import locate
 
@@ -155,7 +156,7 @@ class Server:
 def requests(path):
     """By the name of each row, its pages."""
     with Catalogue([path]) as catalogue:
-        catalogue.frequencies()
+        update_counts(catalogue)
         update_index(catalogue)
         keys = [key for (key,) in catalogue.db.execute("SELECT key FROM urls ORDER BY key LIMIT 400")]
         pages = sorted(map(catalogue.page, keys), key=lambda page: page.size)

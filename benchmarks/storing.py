@@ -13,6 +13,7 @@ from scenthound.store import export, formats, warc
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import Folder
 from scenthound.store.segments import SegmentWriter
+from scenthound.store.term_counts import exact_frequencies
 
 PAGES, BATCH = 2000, 20
 
@@ -46,7 +47,7 @@ def main():
         lap(f"Write the record and the WARC, {BATCH} to a sync")
         with Catalogue([path]) as catalogue:
             lap("Build the catalogue")
-            frequencies = catalogue.frequencies()
+            frequencies = exact_frequencies(catalogue)
             lap("Count document frequencies")
             formats.write_jsonl((export.row(page, frequencies) for page in catalogue.pages()), nowhere)
             lap("Export as JSON Lines")

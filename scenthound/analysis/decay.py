@@ -1,5 +1,6 @@
 """The similarity-decay analysis of a stored crawl."""
 
+import math
 import shlex
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ from scenthound.analysis.distances import PAPER_LIMITS, Limits
 from scenthound.analysis.levels import load_unreachable
 from scenthound.analysis.measuring import measure
 from scenthound.analysis.pages import Pages
+from scenthound.analysis.reach import Beyond, narrowed
 from scenthound.analysis.relevant_sets import Judged, Labelled
 from scenthound.analysis.results import Analysis
 from scenthound.analysis.verdicts import suggest_depth, verdicts
@@ -16,10 +18,13 @@ from scenthound.inputs.labels import read_labels
 from scenthound.inputs.seeds import read_seeds
 from scenthound.options import Options
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.judged import seed_keys
 from scenthound.web.urls import locate_page
 
 #: With more sources than this, the suggested command names a file.
 _SOURCES_SPELLED_OUT = 10
+#: The most URLs that are measured in a focused crawl, unless the user names the sources or the depth.
+MAX_REACH = 10_000
 
 
 def analyze(
@@ -35,24 +40,35 @@ def analyze(
     options = catalogue.manifest.options
     urls, warnings = read_seeds(sources) if sources else (_seeds(catalogue), [])
     labelled = read_labels(labels) if labels else None
-    pages = Pages(catalogue.records())
-    keys = [locate_page(url).key for url in urls]
+    given = [locate_page(url).key for url in urls]
+    if not sources:  # and those that were added while the crawl ran
+        given = list(dict.fromkeys([*given, *seed_keys(catalogue)]))
+    limits = _limits(options, max_depth)
+    most = MAX_REACH if _is_focused(options) and not (sources or max_depth) else math.inf
+    keys, depth, near = narrowed(catalogue, given, limits.depth, most)
+    if (len(keys), depth) != (len(given), limits.depth):
+        warnings.append(
+            f"To stay within {MAX_REACH:,} pages, this measures {len(keys):,} of "
+            f"{counted(len(given), 'source')} to depth {depth}. --max-depth {limits.depth} measures all."
+        )
+    beyond = Beyond(options.min_relevance)
+    pages = Pages(beyond.sift(catalogue.records(), near, labelled or ()))
     if sources and not any(pages.graph.resolve(key) in pages.pages for key in keys):
         raise UsageError(f"{sources} names no page that this crawl has stored (its first URL is {urls[0]})")
     if labelled is not None and pages.pages and not any(key in pages.graph for key in labelled):
         raise UsageError(f"{labels} labels no URL that this crawl has fetched")
-    if not sources:
-        keys += pages.seeds  # those that were added while the crawl ran
 
     unreachable = {key for folder in catalogue.folders for key in load_unreachable(folder)}
-    unreachable = {key for key in unreachable if key not in pages.graph}
+    unreachable = {key for key in unreachable if not catalogue.knows(key)}
     for key in unreachable:
         pages.graph.add(key)
     if unreachable:
         warnings.append(f"Left out {counted(len(unreachable), 'URL')} on hosts that were blocked.")
 
-    relevant_sets = Judged(pages, options.min_relevance) if labelled is None else Labelled(pages, labelled)
-    analysis = measure(pages, keys, _limits(options, max_depth), relevant_sets)
+    relevant_sets = (
+        Judged(pages, options.min_relevance, beyond) if labelled is None else Labelled(pages, labelled)
+    )
+    analysis = measure(pages, keys, limits._replace(depth=depth), relevant_sets)
     analysis.notes[:0] = warnings
     if not sources:
         analysis.unfetched += len({key for key in map(pages.graph.resolve, keys) if key not in pages.graph})
@@ -80,9 +96,13 @@ def _limits(options: Options, max_depth: int | None) -> Limits:
     return limits._replace(depth=max_depth or limits.depth)
 
 
+def _is_focused(options: Options) -> bool:
+    return not options.study and options.order != "bfs"
+
+
 def _flaw(options: Options, analysis: Analysis) -> str:
     """Why the crawl cannot test a conjecture, if it cannot."""
-    if not options.study and options.order != "bfs":
+    if _is_focused(options):
         return (
             f"this crawl was ordered by {options.order}, not breadth-first. A focused crawl selects for the "
             "very similarity that is measured, so the figures describe this crawl and not the web"

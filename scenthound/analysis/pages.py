@@ -41,7 +41,6 @@ class Pages:
         self.graph = LinkGraph()
         self.pages: dict[int, Page] = {}
         self.domains: dict[int, str] = {}
-        self.seeds: list[int] = []
         self._originals: dict[int, int] = {}
         columns: defaultdict[str, int] = defaultdict(count().__next__)
         terms, counts, row_ends = array("i"), array("f"), array("q", [0])
@@ -50,8 +49,6 @@ class Pages:
             if record.kind != Kind.PAGE:
                 continue
             self._link(record)
-            if record.source == record.key:
-                self.seeds.append(record.key)
             if record.host not in domain_of_host:
                 domain_of_host[record.host] = top_level_domain(record.host)
             self.domains[record.key] = domain_of_host[record.host]

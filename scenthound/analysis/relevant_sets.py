@@ -5,6 +5,7 @@ from collections.abc import Mapping, Set
 from typing import NamedTuple, Protocol
 
 from scenthound.analysis.pages import Pages
+from scenthound.analysis.reach import Beyond
 
 
 class RelevantSet(NamedTuple):
@@ -23,8 +24,8 @@ class RelevantSets(Protocol):
         """None if no other page is relevant to the source."""
 
 
-def _relevant_set(source: int, members: Set[int], everything: int) -> RelevantSet | None:
-    others = len(members) - (source in members)
+def _relevant_set(source: int, members: Set[int], everything: int, beyond: int = 0) -> RelevantSet | None:
+    others = beyond + len(members) - (source in members)
     return RelevantSet(members, others / everything) if others else None
 
 
@@ -53,10 +54,11 @@ class Judged:
 
     estimate = True
 
-    def __init__(self, pages: Pages, min_relevance: float) -> None:
+    def __init__(self, pages: Pages, min_relevance: float, beyond: Beyond | None = None) -> None:
         shown = {pages.identity(key): pages.page(key) for key in pages.pages}
         self._members = {key for key, page in shown.items() if page and page.relevance >= min_relevance}
-        self._stored = len(shown)
+        self._beyond = beyond or Beyond(min_relevance)
+        self._stored = len(shown) + self._beyond.pages
 
     def of(self, source: int) -> RelevantSet | None:
-        return _relevant_set(source, self._members, self._stored)
+        return _relevant_set(source, self._members, self._stored, self._beyond.relevant)

@@ -18,6 +18,7 @@ from scenthound.analysis.results import Analysis
 from scenthound.analysis.summary import Summary, summarise
 from scenthound.signals.stored_evidence import rank_sites
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.term_counts import exact_frequencies
 from scenthound.text.terms import surface_words
 from scenthound.text.tfidf import unit
 
@@ -80,7 +81,7 @@ def top_terms(catalogue: Catalogue, summary: Summary) -> list[tuple[str, float]]
     """The heaviest terms of the best pages, each in its usual spelling and as a share of the heaviest."""
     threshold = catalogue.manifest.options.min_relevance
     best = [page for page in summary.top_pages if page.relevance >= threshold] or summary.top_pages
-    frequencies = catalogue.frequencies()
+    frequencies = exact_frequencies(catalogue)
     totals: defaultdict[str, float] = defaultdict(float)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for page in filter(None, (catalogue.page(page.key) for page in best)):

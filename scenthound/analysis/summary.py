@@ -2,19 +2,24 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import islice
 
-from msgspec import Struct, structs
+from msgspec import Struct, msgpack
 
 from scenthound.analysis.running import DepthFigures, by_depth, depth_counters
 from scenthound.outcomes import FAILURES, PAGES, Outcome
 from scenthound.records import Kind, Record
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.page_notes import PageNotes
 
 TOP_PAGES = 20
 EXAMPLES = 5
 HARVEST_POINTS = 300
+_BATCH = 200
+_NOTED = (
+    *("url", "key", "host", "outcome", "run", "fetched_at", "detail", "depth", "source", "status", "size"),
+    *("title", "copy_of", "cosine", "relevance", "source_similarity"),
+)
 ORIGINALS = frozenset({Outcome.STORED, Outcome.CONTEXT_ONLY})
 
 
@@ -61,93 +66,107 @@ class Summary(Struct):
     top_pages: list[TopPage]
 
 
+class _Note(Struct, array_like=True, gc=False):
+    """What a summary needs of a URL."""
+
+    record: Record  # without its content
+    skipped: dict[Outcome, int]  # its links that were not followed
+
+
+_decode = msgpack.Decoder(_Note).decode
+
+
 class Summariser:
     """Makes summaries of a growing crawl. It follows the catalogue, and so reads each record once."""
 
     def __init__(self) -> None:
         self._cursor = 0
-        self._records: dict[int, Record] = {}
-        self._skipped: dict[int, Counter[Outcome]] = {}
+        self._notes: PageNotes | None = None
         self._skipped_examples: defaultdict[Outcome, dict[str, Example]] = defaultdict(dict)
 
     def summarise(self, catalogue: Catalogue, top: int = TOP_PAGES) -> Summary:
-        for change in catalogue.changes(self._cursor):
-            self._cursor = change.cursor
-            if change.record.kind == Kind.PAGE:
-                self._take(change.record)
-        threshold = catalogue.manifest.options.min_relevance
-        records = sorted(self._records.values(), key=lambda record: record.fetched_at)
-        requested = [record for record in records if record.status or record.outcome in FAILURES]
-        pages = [record for record in records if record.outcome in PAGES or record.outcome in ORIGINALS]
-        originals = [page for page in pages if page.outcome in ORIGINALS]
-        hits = [record.outcome in ORIGINALS and record.relevance >= threshold for record in requested]
-        endings = _outcome_groups(records)
+        if self._notes is None or self._notes.catalogue is not catalogue:
+            self._cursor, self._notes = 0, PageNotes(catalogue)
+        changes = catalogue.changes(self._cursor)
+        while batch := list(islice(changes, _BATCH)):
+            pages = [change.record for change in batch if change.record.kind == Kind.PAGE]
+            self._notes.put((page.key, page.fetched_at, self._note(page)) for page in pages)
+            self._cursor = batch[-1].cursor
+        tally = _Tally(catalogue.manifest.options.min_relevance, top)
+        for note in map(_decode, self._notes):
+            tally.add(note)
+        endings = sorted(tally.endings.values(), key=lambda ending: -ending.count)
         return Summary(
-            requested=len(requested),
-            pages=len(pages),
-            relevant=sum(hits),
-            hosts=len({page.host for page in pages}),
-            size=sum(page.size for page in pages),
+            requested=len(tally.hits),
+            pages=tally.pages,
+            relevant=tally.hits.count(True),
+            hosts=len(tally.hosts),
+            size=tally.size,
             outcomes={ending.outcome: ending.count for ending in endings},
             failures=[ending for ending in endings if ending.outcome in FAILURES],
             other_endings=[ending for ending in endings if ending.outcome not in FAILURES | ORIGINALS],
-            not_followed=self._not_followed(),
-            harvest=_harvest(hits),
-            depths=_depths(originals, threshold),
-            top_pages=[
-                TopPage(page.key, page.url, page.title, page.relevance, page.depth)
-                for page in heapq.nlargest(top, originals, lambda page: (page.relevance, page.cosine))
+            not_followed=[
+                OutcomeGroup(why.value, why.meaning, count, list(self._skipped_examples[why].values()))
+                for why, count in tally.skipped.most_common()
             ],
+            harvest=_harvest(tally.hits),
+            depths=by_depth(tally.depths),
+            top_pages=[page for *_, page in sorted(tally.best, reverse=True)],
         )
 
-    def _take(self, record: Record) -> None:
-        self._records[record.key] = structs.replace(
-            record, text="", links=[], terms={}, metadata=None, fields={}, sketch=b"", warc=None
-        )
-        self._skipped.pop(record.key, None)
+    def _note(self, record: Record) -> bytes:
+        skipped: Counter[Outcome] = Counter()
         for link in record.links:
             if link.skipped:
-                self._skipped.setdefault(record.key, Counter())[link.skipped] += 1
+                skipped[link.skipped] += 1
                 if len(examples := self._skipped_examples[link.skipped]) < EXAMPLES:
                     examples.setdefault(link.url, Example(link.url, f"on {record.url}"))
+        slim = Record(**{name: getattr(record, name) for name in _NOTED})
+        return msgpack.encode(_Note(slim, skipped))
 
-    def _not_followed(self) -> list[OutcomeGroup]:
-        totals: Counter[Outcome] = Counter()
-        for counts in self._skipped.values():
-            totals.update(counts)
-        return [
-            OutcomeGroup(reason.value, reason.meaning, count, list(self._skipped_examples[reason].values()))
-            for reason, count in totals.most_common()
-        ]
+
+class _Tally:
+    """Adds up the notes, which come in fetch order."""
+
+    def __init__(self, min_relevance: float, top: int) -> None:
+        self._min_relevance, self._top = min_relevance, top
+        self.pages = self.size = 0
+        self.hosts: set[str] = set()
+        self.hits = bytearray()  # for each request, whether it gave a relevant original
+        self.endings: dict[Outcome, OutcomeGroup] = {}
+        self.skipped: Counter[Outcome] = Counter()
+        self.depths: defaultdict[str, float] = defaultdict(float)
+        self.best: list[tuple[float, float, int, TopPage]] = []  # a heap
+
+    def add(self, note: _Note) -> None:
+        record, outcome = note.record, note.record.outcome
+        self.skipped.update(note.skipped)
+        if outcome not in self.endings:
+            self.endings[outcome] = OutcomeGroup(outcome.value, outcome.meaning, 0, [])
+        ending = self.endings[outcome]
+        ending.count += 1
+        if len(ending.examples) < EXAMPLES:
+            ending.examples.append(Example(record.url, record.detail or record.copy_of))
+        if record.status or outcome in FAILURES:
+            self.hits.append(outcome in ORIGINALS and record.relevance >= self._min_relevance)
+        if outcome in PAGES or outcome in ORIGINALS:
+            self.pages += 1
+            self.size += record.size
+            self.hosts.add(record.host)
+        if outcome in ORIGINALS:
+            for name, amount in depth_counters(record, self._min_relevance).items():
+                self.depths[name] += amount
+            page = TopPage(record.key, record.url, record.title, record.relevance, record.depth)
+            push = heapq.heappush if len(self.best) < self._top else heapq.heappushpop
+            push(self.best, (record.relevance, record.cosine, -self.pages, page))
 
 
 def summarise(catalogue: Catalogue, top: int = TOP_PAGES) -> Summary:
     return Summariser().summarise(catalogue, top)
 
 
-def _outcome_groups(records: Iterable[Record]) -> list[OutcomeGroup]:
-    endings: dict[Outcome, OutcomeGroup] = {}
-    for record in records:
-        if record.outcome not in endings:
-            endings[record.outcome] = OutcomeGroup(record.outcome.value, record.outcome.meaning, 0, [])
-        ending = endings[record.outcome]
-        ending.count += 1
-        if len(ending.examples) < EXAMPLES:
-            ending.examples.append(Example(record.url, record.detail or record.copy_of))
-    return sorted(endings.values(), key=lambda ending: -ending.count)
-
-
-def _harvest(hits: Sequence[bool]) -> list[tuple[int, int]]:
+def _harvest(hits: bytearray) -> list[tuple[int, int]]:
     if not hits:
         return []
-    found = list(accumulate(hits, initial=0))
     places = {round(step * len(hits) / HARVEST_POINTS) for step in range(HARVEST_POINTS + 1)}
-    return [(place, found[place]) for place in sorted(places)]
-
-
-def _depths(pages: Iterable[Record], min_relevance: float) -> list[DepthFigures]:
-    counters: defaultdict[str, float] = defaultdict(float)
-    for page in pages:
-        for name, amount in depth_counters(page, min_relevance).items():
-            counters[name] += amount
-    return by_depth(counters)
+    return [(place, hits.count(True, 0, place)) for place in sorted(places)]

@@ -169,6 +169,7 @@ class Export:
 
     def _write_rows(self, catalogue: Catalogue, output: Place | BinaryIO, form: str) -> int:
         from scenthound.store import export, formats
+        from scenthound.store.term_counts import exact_frequencies
 
         columns = [name for name in export.COLUMNS if form != "csv" or name != "fields"]
         pages = chosen_pages(
@@ -184,7 +185,7 @@ class Export:
             columns.insert(0, "op")
         if self.markdown:
             columns.append("markdown")
-        frequencies = catalogue.frequencies()
+        frequencies = exact_frequencies(catalogue)
 
         def rows() -> Iterator[export.Row]:
             for kept, page in pages:

@@ -17,6 +17,7 @@ from scenthound.outcomes import PAGES
 from scenthound.records import Metadata, Record
 from scenthound.store import export, formats
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.term_counts import exact_frequencies
 from scenthound.text.tfidf import Frequencies
 
 FOLLOW_INTERVAL = 0.25
@@ -122,7 +123,7 @@ class PageReader:
         check_relevance(min_relevance)
         with Catalogue(self._folders) as catalogue:
             chosen = chosen_pages(catalogue, corpus, min_relevance, since, languages)
-            frequencies = catalogue.frequencies()
+            frequencies = exact_frequencies(catalogue)
             for kept, record in chosen:
                 page = self._page(record, frequencies) if kept else None
                 yield Change("upsert" if kept else "delete", export.page_id(record.key), record.url, page)
@@ -145,14 +146,14 @@ class PageReader:
                     wanted = record.outcome in PAGES and selection.holds(record.outcome, record.relevance)
                     if wanted and record in languages and (record.key, record.fetched_at) not in seen:
                         seen.add((record.key, record.fetched_at))
-                        frequencies = frequencies or catalogue.frequencies()
+                        frequencies = frequencies or exact_frequencies(catalogue)
                         yield self._page(record, frequencies)
                 time.sleep(FOLLOW_INTERVAL if more else 0)
 
     def page(self, record: Record) -> Page:
         """One of the crawl's records as a page."""
         with Catalogue(self._folders) as catalogue:
-            return self._page(record, catalogue.frequencies())
+            return self._page(record, exact_frequencies(catalogue))
 
     def _page(self, record: Record, frequencies: Frequencies) -> Page:
         return page_of(record, frequencies, partial(self._markdown, record))

@@ -19,6 +19,7 @@ from scenthound.records import Record
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import Folder
 from scenthound.store.search_index import update_index
+from scenthound.store.term_counts import update_counts
 from scenthound.web.urls import Address
 from scenthound.worker.attach import open_frontier
 
@@ -68,7 +69,7 @@ class DatabaseAgent:
             return
         catalogue.refresh()
         if first:  # they take seconds to count, which the first keyword should not have to wait for
-            catalogue.frequencies()
+            update_counts(catalogue)
         update_index(catalogue, lambda: not self._closing)
 
     def add_keywords(self, category: str, keywords: str) -> list[str]:

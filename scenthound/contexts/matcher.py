@@ -17,6 +17,7 @@ from scenthound.store.search import Search, readable_text
 from scenthound.store.search_index import context_key
 from scenthound.store.search_words import MARKS, UNSPACED
 from scenthound.store.snippets import Span, snippet
+from scenthound.store.term_counts import common_frequencies
 from scenthound.text.terms import count_terms, terms_of
 from scenthound.text.tfidf import Frequencies
 
@@ -83,7 +84,7 @@ class Matcher:
     def frequencies(self) -> Frequencies:
         """From the whole crawl where it stores documents, and else from a sample of its TOCs."""
         if not self.catalogue.manifest.options.contexts_only:
-            return self.catalogue.frequencies()
+            return common_frequencies(self.catalogue)
         frequencies = Frequencies()
         for record in self._sample(10 * _SAMPLED_PAGES):
             frequencies.add(record.terms)

@@ -10,6 +10,7 @@ from scenthound.records import Record
 from scenthound.store import chunks, export, formats
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.export import Row
+from scenthound.store.term_counts import exact_frequencies
 from scenthound.text.tfidf import Frequencies
 
 
@@ -25,7 +26,7 @@ class PageRows:
 
     @cached_property
     def _frequencies(self) -> Frequencies:
-        return self._catalogue.frequencies()
+        return exact_frequencies(self._catalogue)
 
     def rows(self, page: Record, shown: Record) -> list[Row]:
         """`shown` is the page without its site's template."""

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Collection
-from operator import itemgetter
 
 import msgspec
 
@@ -107,8 +106,8 @@ class SharedFrequencies:
                 news = _add_difference(total, own, _decode(self._merged))
         if news:
             if len(total.counts) > MAX_TERMS:
-                commonest = sorted(total.counts.items(), key=itemgetter(1), reverse=True)
-                total.counts = dict(commonest[: MAX_TERMS * 3 // 4])
+                commonest = sorted(total.counts, key=total.counts.__getitem__, reverse=True)
+                total.counts = {term: total.counts[term] for term in commonest[: MAX_TERMS * 3 // 4]}
             total.receipts = [*total.receipts[1 - _RECEIPTS :], os.urandom(8)]
             self._unconfirmed = total.receipts[-1], own
         data = _encode(total)

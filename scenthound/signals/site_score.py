@@ -132,6 +132,10 @@ class SiteEvidence:
             site = self._site(host)
             self._replace(site, key, msgspec.structs.replace(site.known.get(key) or _Page()), updated_at)
 
+    def forget(self, key: int, host: str) -> None:
+        """Keep only a page's part in the totals. Nothing more may be added about it."""
+        del self.sites[host].known[key]
+
     def add_anchor(self, host: str, similarity: float) -> None:
         """A link from another site. Their mean is what counts, so more links alone gain nothing."""
         site = self.sites.get(host)

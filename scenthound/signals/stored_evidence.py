@@ -32,11 +32,13 @@ def stored_evidence(catalogue: Catalogue) -> SiteEvidence:
         popularity |= load_popularity(folder).sites
     days = options.tune.get("days", WINDOW_DAYS) if options.order == "site-score" else WINDOW_DAYS
     evidence = SiteEvidence(now, popularity, days)
+    # The dates come first, so that a page can be forgotten as soon as it is counted.
+    for record in catalogue.records(Kind.SITEMAP):
+        _add_listing(evidence, catalogue, record, now)
     for record in catalogue.records():
-        if record.kind is Kind.SITEMAP:
-            _add_listing(evidence, catalogue, record, now)
-        elif facts := page_facts(record, options.min_relevance):
+        if record.kind is not Kind.SITEMAP and (facts := page_facts(record, options.min_relevance)):
             evidence.add_page(facts)
+            evidence.forget(facts.key, facts.host)
     return evidence
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -14,7 +13,7 @@ import msgspec
 
 from scenthound.errors import ScenthoundError
 from scenthound.outcomes import Outcome
-from scenthound.records import Link, Record
+from scenthound.records import Kind, Link, Record
 from scenthound.store import database, duplicate_promotion, frames, indexing, warc
 from scenthound.store.folder import Folder
 from scenthound.store.retention import load_retention
@@ -134,9 +133,9 @@ class Catalogue:
         rows = self.db.execute(
             f"SELECT version, altered, heir, urls.relevance, {OUTCOME}, urls.key FROM urls "
             "JOIN visits ON id = version ORDER BY visits.run_began, fetched_at, id"
-        ).fetchall()
-        rows = rows if keys is None else [row for row in rows if row[5] in keys]
-        return (self._version(*row[:4]) for row in rows if selection.holds(row[4], row[3]))
+        )
+        chosen = (row for row in database.snapshot(rows) if keys is None or row[5] in keys)
+        return (self._version(*row[:4]) for row in chosen if selection.holds(row[4], row[3]))
 
     def page(self, key: int) -> Record | None:
         row = self.db.execute(
@@ -148,16 +147,17 @@ class Catalogue:
         """Whether the URL has a record of any kind."""
         return bool(self._column("SELECT 1 FROM urls WHERE key = ?", key))
 
-    def records(self) -> Iterator[Record]:
-        """For every URL of any kind, in fetch order, the live version or else the record that ended it.
+    def records(self, kind: Kind | None = None) -> Iterator[Record]:
+        """For every URL, or those of one kind, in fetch order: the live version or the record that ended it.
 
         A revisit that found no change, or that failed, does not hide the page.
         """
         rows = self.db.execute(
-            f"SELECT {_CURRENT} FROM urls JOIN visits ON id = current "
-            "ORDER BY visits.run_began, fetched_at, id"
-        ).fetchall()
-        return (self._current(*row) for row in rows)
+            f"SELECT {_CURRENT} FROM urls JOIN visits ON id = current WHERE ?1 IS NULL OR urls.kind = ?1 "
+            "ORDER BY visits.run_began, fetched_at, id",
+            (kind,),
+        )
+        return (self._current(*row) for row in database.snapshot(rows))
 
     def record(self, key: int) -> Record | None:
         """One URL's record, as `records` gives it."""
@@ -177,8 +177,8 @@ class Catalogue:
         place = "revised" if judgments else "sequence"
         rows = self.db.execute(
             f"SELECT {place}, key, {_CURRENT} FROM urls WHERE {place} > ? ORDER BY {place}", (cursor,)
-        ).fetchall()
-        return (Change(sequence, key, self._current(*rest)) for sequence, key, *rest in rows)
+        )
+        return (Change(at, key, self._current(*rest)) for at, key, *rest in database.snapshot(rows))
 
     def in_links(self, key: int) -> list[tuple[str, Link]]:
         """The URLs that link or redirect to this one, each with its link. Reads every record."""
@@ -228,31 +228,10 @@ class Catalogue:
         return dict(self.db.execute(query, (run,)))
 
     def frequencies(self) -> Frequencies:
-        """Document frequencies over all of `pages`."""
-        from scenthound.text.tfidf import Frequencies
+        """Document frequencies over all of `pages`. `term_counts` gives them in bounded memory."""
+        from scenthound.store.term_counts import all_frequencies
 
-        with self.transaction():
-            stored = self.fact("frequencies")
-            cursor, pages, known = msgspec.msgpack.decode(stored) if stored else (0, 0, {})
-            counts = Counter(known)
-            rows = self.db.execute(
-                "SELECT sequence, key, coalesce(counted.version, 0), urls.version FROM urls "
-                "LEFT JOIN counted USING (key) WHERE sequence > ? ORDER BY sequence",
-                (cursor,),
-            ).fetchall()
-            for _, key, old, new in rows:
-                if old == new:
-                    continue
-                if old:
-                    counts.subtract(self.visit(old).terms.keys())
-                if new:
-                    counts.update(self.visit(new).terms.keys())
-                pages += bool(new) - bool(old)
-                self.db.execute("REPLACE INTO counted VALUES (?, ?)", (key, new))
-            frequencies = Frequencies(pages, +counts)
-            if rows:
-                self.set_fact("frequencies", msgspec.msgpack.encode((rows[-1][0], pages, frequencies.counts)))
-        return frequencies
+        return all_frequencies(self)
 
     # For derived indexes
 

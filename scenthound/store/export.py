@@ -10,6 +10,7 @@ from scenthound.errors import UsageError
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import IMPORT_RUN, Metadata, Record
 from scenthound.store.catalogue import OUTCOME, Catalogue, Selection
+from scenthound.store.database import snapshot
 from scenthound.store.duplicate_promotion import COPIES
 from scenthound.store.history import UrlState, Visit
 from scenthound.store.indexing import VISIT
@@ -96,7 +97,7 @@ def everything(
     yield from catalogue.pages(corpus, min_relevance, keys)
     selection = catalogue.selection(corpus, min_relevance)
     query = "SELECT current, outcome, relevance, key FROM urls WHERE outcome = ? ORDER BY current"
-    for visit, outcome, relevance, key in catalogue.db.execute(query, (Outcome.CONTEXT_ONLY,)).fetchall():
+    for visit, outcome, relevance, key in snapshot(catalogue.db.execute(query, (Outcome.CONTEXT_ONLY,))):
         if selection.holds(outcome, relevance) and (keys is None or key in keys):
             yield catalogue.visit(visit)
 

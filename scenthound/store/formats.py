@@ -13,14 +13,14 @@ import msgspec
 from scenthound.records import Record
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.export import Row, attribution, iso_time, page_id
+from scenthound.store.graphml import CONTROLS
+from scenthound.store.graphml import write_graphml as write_graphml
 from scenthound.text.tfidf import Frequencies, weights
 
 #: Excel spills a longer cell into the following rows, where its text could start a formula.
 CELL_LIMIT = 32_767
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _ROW_GROUP = 1000
-_MAX_REDIRECTS = 20
 
 
 def write_jsonl(rows: Iterable[Row], file: BinaryIO) -> int:
@@ -57,7 +57,7 @@ def cell(value: object) -> str | float:
         return ""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    text = _CONTROLS.sub(" ", value if isinstance(value, str) else _fitting_json(value))
+    text = CONTROLS.sub(" ", value if isinstance(value, str) else _fitting_json(value))
     if _FORMULA.match(text):
         text = "'" + text
     return text.encode("utf-16-le")[: 2 * CELL_LIMIT].decode("utf-16-le", errors="ignore")
@@ -134,41 +134,11 @@ def markdown_documents(
         front |= _known(attribution(page))
         lines = "".join(f"{name}: {msgspec.json.encode(value).decode()}\n" for name, value in front.items())
         document = f"---\n{lines}---\n\n{markdown_of(catalogue, page, link_urls).strip()}\n"
-        yield f"{page_id(page.key)}.md", _CONTROLS.sub(" ", document).encode()
+        yield f"{page_id(page.key)}.md", CONTROLS.sub(" ", document).encode()
 
 
 def _known(values: Row) -> Row:
     return {name: value for name, value in values.items() if value}
-
-
-def write_graphml(catalogue: Catalogue, pages: Iterable[Record], file: BinaryIO) -> int:
-    """The links among these pages. A link to a redirect leads to where the redirect ends."""
-    import networkx
-
-    graph = networkx.DiGraph()
-    urls, links = {}, []
-    for page in pages:
-        urls[page.key] = url = _CONTROLS.sub("", page.url)
-        graph.add_node(
-            url,
-            title=_CONTROLS.sub(" ", page.title),
-            host=page.host,
-            depth=page.depth,
-            relevance=float(page.relevance),
-            outcome=page.outcome.value,
-            **{name: _CONTROLS.sub(" ", value) for name, value in _known(attribution(page)).items()},
-        )
-        links += [(url, link.key, link.anchor) for link in page.links]
-    redirects = dict(catalogue.db.execute("SELECT key, redirects_to FROM urls WHERE redirects_to NOT NULL"))
-    for url, key, anchor in links:
-        for _ in range(_MAX_REDIRECTS):
-            if key not in redirects:
-                break
-            key = redirects[key]
-        if key in urls and not graph.has_edge(url, urls[key]):
-            graph.add_edge(url, urls[key], anchor=_CONTROLS.sub(" ", anchor))
-    networkx.write_graphml(graph, file)
-    return len(urls)
 
 
 def write_gensim(pages: Iterable[Record], frequencies: Frequencies, folder: Path) -> int:

@@ -75,6 +75,16 @@ def seed_pages(catalogue: Catalogue, limit: int) -> list[Record]:
     return [catalogue.visit(visit) for (visit,) in catalogue.db.execute(query, (limit,)).fetchall()]
 
 
+def seed_keys(catalogue: Catalogue) -> list[int]:
+    """The fetched URLs that are their own source, in fetch order."""
+    query = (
+        "SELECT current FROM urls JOIN visits ON visits.id = current WHERE is_seed AND urls.kind = 'page' "
+        "ORDER BY visits.run_began, fetched_at, id"
+    )
+    records = (catalogue.visit(visit) for (visit,) in catalogue.db.execute(query).fetchall())
+    return [record.key for record in records if record.source == record.key]
+
+
 def count_corpus(catalogue: Catalogue) -> CorpusCount:
     counts = catalogue.db.execute(
         "SELECT count(*), total(urls.relevance >= ?1), total(urls.relevance >= ?1 AND decided_by = ?2) "

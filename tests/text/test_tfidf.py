@@ -150,3 +150,11 @@ def test_the_modules_of_the_hash_tables_stay_importable():
     frequencies = GrowingFrequencies(1, {"bee": 1})
     frequencies.add(count_terms("bees and wax", "en"))
     assert (frequencies.pages, frequencies.counts) == (2, {"bee": 2, "wax": 1})
+
+
+def test_a_trim_keeps_the_first_of_tied_terms_whatever_their_hash(frontier, monkeypatch):
+    monkeypatch.setattr(sharing, "MAX_TERMS", 100)
+    worker, terms = SharedFrequencies(), [f"rare{number}" for number in range(150)]
+    worker.add(terms)
+    worker.merge(frontier, final=True)
+    assert list(worker.frequencies.counts) == terms[:75]
