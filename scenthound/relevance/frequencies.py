@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping
 
 import msgspec
 
@@ -62,6 +63,9 @@ class SharedFrequencies:
             self._unmerged += 1
             if self._meanwhile is not None:
                 self._meanwhile.append(terms)
+            elif not (self._joined or self._unconfirmed) and len(self.frequencies.counts) > 2 * MAX_TERMS:
+                # A rebuild counts a whole folder before its first merge.
+                self.frequencies.counts = Counter(_trimmed(self.frequencies.counts))
 
     def merge(self, frontier: Frontier, final: bool = False, alone: bool = False) -> None:
         """Exchange counts with the other workers if a batch is due. Safe to repeat after an error."""
@@ -106,8 +110,7 @@ class SharedFrequencies:
                 news = _add_difference(total, own, _decode(self._merged))
         if news:
             if len(total.counts) > MAX_TERMS:
-                commonest = sorted(total.counts, key=total.counts.__getitem__, reverse=True)
-                total.counts = {term: total.counts[term] for term in commonest[: MAX_TERMS * 3 // 4]}
+                total.counts = _trimmed(total.counts)
             total.receipts = [*total.receipts[1 - _RECEIPTS :], os.urandom(8)]
             self._unconfirmed = total.receipts[-1], own
         data = _encode(total)
@@ -115,6 +118,12 @@ class SharedFrequencies:
             return None
         self._merged, self._unconfirmed = data, None
         return total
+
+
+def _trimmed(counts: Mapping[str, int]) -> dict[str, int]:
+    """The commonest terms. Among equals the first stay."""
+    commonest = sorted(counts, key=counts.__getitem__, reverse=True)
+    return {term: counts[term] for term in commonest[: MAX_TERMS * 3 // 4]}
 
 
 def _add_difference(total: _Total, own: _Total, merged: _Total) -> int:

@@ -158,3 +158,13 @@ def test_a_trim_keeps_the_first_of_tied_terms_whatever_their_hash(frontier, monk
     worker.add(terms)
     worker.merge(frontier, final=True)
     assert list(worker.frequencies.counts) == terms[:75]
+
+
+def test_the_vocabulary_is_bounded_also_before_the_first_merge(frontier, monkeypatch):
+    monkeypatch.setattr(sharing, "MAX_TERMS", 100)
+    worker = SharedFrequencies()
+    for number in range(500):
+        worker.add(["common", f"rare{number}"])
+        assert len(worker.frequencies.counts) <= 200
+    worker.merge(frontier, final=True)
+    assert (worker.frequencies.pages, worker.frequencies.counts["common"]) == (500, 500)
