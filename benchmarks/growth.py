@@ -30,7 +30,7 @@ VIEWS = ("index", "pages", "changes", "search?q=honey", "browse", "keyword?word=
 
 
 def commands(web, pages, crawl, scratch):
-    """The words of each row's command. They are made late, as some need the crawl."""
+    """Each row's name and command. They are made one by one, as `why` needs the crawl."""
     fetching = ["--out", crawl, "--delay=0", "--allow-private", "--quiet"]
     yield "crawl", ["crawl", web.url(0), "--topic", TOPIC, f"--max-pages={pages}", *fetching]
     yield "judge", ["judge", crawl]
