@@ -14,7 +14,7 @@ from types import ModuleType
 
 from scenthound import moved
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 #: Each public name's module.
 _HOMES = {

@@ -2,7 +2,11 @@
 
 import pytest
 
-from scenthound.store.folder import FORMAT
+from scenthound import open as open_crawl
+from scenthound.store.answers import AnswerLog
+from scenthound.store.folder import FORMAT, Folder
+from scenthound.store.ledger import open_ledger
+from scenthound.store.questions import QuestionLog
 from tests.support import formats
 from tests.support.commands import crawl, exported, scenthound
 
@@ -24,6 +28,21 @@ def test_a_stored_crawl_opens_and_goes_on(version, back_end, site, tmp_path, req
     requested = [url for url in proxy.requested() if url in formats.URLS]
     assert sorted(requested + [row["url"] for row in rows]) == sorted(formats.URLS)
     assert len(exported(out)) == len(formats.URLS)
+
+
+@pytest.mark.parametrize("version", range(3, FORMAT + 1))
+def test_answers_deliveries_and_rendered_pages_open(version, tmp_path):
+    formats.unpack(formats.SAMPLES / f"{version}.tar.gz", tmp_path)
+    stored, folder = open_crawl(tmp_path / "sqlite"), Folder(tmp_path / "sqlite")
+    answers = AnswerLog([folder]).all()
+    assert [(one.on_topic, one.model) for one in answers] == [(True, ""), (False, ""), (True, "sample")]
+    assert QuestionLog([folder]).was_asked((answers[2].topic, answers[2].key, answers[2].content_hash))
+    stored.judge()
+    pages = {page.url: page for page in stored.pages()}
+    assert [pages[url].relevance for url in formats.URLS[:2]] == [1, 0]
+    assert pages[formats.URLS[0]].markdown.startswith("honey bees")
+    with open_ledger([folder], formats.BUCKET, "chunks") as ledger:
+        assert ledger.entry(answers[0].key).rows
 
 
 def test_a_later_format_is_refused_with_the_remedy(tmp_path):

@@ -13,7 +13,7 @@ from scenthound.errors import ScenthoundError, UsageError
 from scenthound.options import Options, options_from
 from scenthound.store.syncing import sync_directory, sync_file
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Manifest(msgspec.Struct):

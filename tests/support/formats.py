@@ -3,6 +3,7 @@
 A sample is never made again: it stands for what users have on their disks.
 """
 
+import json
 import shutil
 import tarfile
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+import scenthound
 from scenthound.store.folder import FORMAT
 from tests.support.commands import crawl
 from tests.support.servers import RedisServer, Site, html
@@ -19,6 +21,8 @@ SAMPLES = Path(__file__).parents[1] / "formats"
 #: Reached through a proxy, so that the stored URLs do not depend on a free port.
 URLS = [f"http://127.0.0.1:{81 + number % 2}/{prose(number, 1)}" for number in range(16)]
 STORED = 6
+#: From format 3 on, the first page is rendered, three have answers, and the corpus was delivered here.
+BUCKET = "memory://sample"
 READ = {
     b"string": ("GET",),
     b"hash": ("HGETALL",),
@@ -54,7 +58,8 @@ def load(client, path):
 
 
 def main():
-    proxy = Site(pages())
+    shell = f"<div id=root></div><script>document.write({json.dumps(pages()[URLS[0]])})</script>"
+    proxy = Site(pages() | {URLS[0]: shell})
     with (
         tempfile.TemporaryDirectory() as scratch,
         tarfile.open(SAMPLES / f"{FORMAT}.tar.gz", "x:gz") as archive,
@@ -62,8 +67,14 @@ def main():
         folder, server = Path(scratch), RedisServer(scratch)
         try:
             words = [URLS[0], "--topic", "honey bees", "--max-pages", STORED, "--proxy", proxy.origin]
+            words += ["--render", "auto"]
             crawl(folder / "sqlite", *words)
             crawl(folder / "redis", *words, "--redis", server.url, "--name", "sample")
+            for back_end, redis in (("sqlite", None), ("redis", server.url)):
+                stored = scenthound.open(folder / back_end, redis=redis)
+                stored.teach(yes=URLS[0], no=URLS[1])
+                stored.judge(judge=lambda page: True, judge_model="sample", judge_budget=1)
+                stored.deliver(BUCKET, format="chunks")
             (folder / "redis.commands").write_bytes(dump(server.client))
         finally:
             server.kill()
