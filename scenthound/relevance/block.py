@@ -105,8 +105,9 @@ class Block:
                 for network, found in last
             ]
             evidence[kind] = history[-1] + against - np.mean(usual, axis=0)
-        odds = np.maximum(history[-1], self._named() - against)
-        evidence["the topic's words"] += odds - history[-1]
+        judged = history[-1] + signs.timidity(history[-1][: self.size])
+        odds = np.maximum(judged, self._named() - against)
+        evidence["the topic's words"] += odds - judged
         return self._chance(odds)[: self.size], evidence
 
     def _named(self) -> Array | float:

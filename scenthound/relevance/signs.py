@@ -133,6 +133,17 @@ def opinion_signs(near: Neighbours, first: Array, chance: Array, size: int) -> S
     }
 
 
+def timidity(odds: Array) -> float:
+    """The log-odds to add where a crawl's pages split into two clear groups well below even odds.
+
+    On a kind of site that it was not fitted to, the judge orders the pages well but is too unsure of them.
+    The line goes only half the way to the split, since all of it would make the chances too high.
+    """
+    line, clearness = _split(np.clip(odds, -5.3, 5.3))
+    is_reached = np.interp((odds > 0).mean(), (0.03, 0.1), (0, 1))
+    return float(max(0.0, -line) / 2 * is_reached * np.interp(clearness, (0.6, 0.75), (0, 1)))
+
+
 def cosine_to_others(rows: Any, weights: Array) -> Array:
     """Each unit row's cosine to the weighted sum of the other rows."""
     total = rows.T @ weights

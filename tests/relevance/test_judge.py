@@ -4,12 +4,23 @@ import random
 import tracemalloc
 from collections import deque
 
+import numpy as np
 import pytest
 
 from scenthound.relevance import spool
 from scenthound.relevance.judge import judge_pages
+from scenthound.relevance.signs import timidity
 from scenthound.relevance.topic import Description, Sample
 from tests.support.sections import COMMON, keys, page, section
+
+
+@pytest.mark.parametrize(
+    ("groups", "raised"),
+    [({-3.0: 60, -0.2: 10, 1.0: 30}, True), ({-1.0: 60, 3.0: 40}, False), ({-5.0: 90, -1.0: 10}, False)],
+    ids=["unsure of the topic's pages", "sure of them", "none reached"],
+)
+def test_a_timid_judge_is_raised_towards_where_the_pages_split(groups, raised):
+    assert (timidity(np.repeat(list(groups), list(groups.values()))) > 0.2) == raised
 
 
 def others(pages):
