@@ -68,7 +68,9 @@ def test_a_page_that_the_crawl_lacks_still_teaches():
 
 def test_answers_reach_every_block_of_a_large_crawl(monkeypatch):
     monkeypatch.setattr(spool, "BLOCK", 70)
-    assert len(corpus(said(False, CARS[1:9])) & keys(CARS)) <= 5
+    judged = {one.key: one for one in judge_pages(PAGES, TOPIC, answers=said(False, CARS[1:9]))}
+    assert max(judged[page.key].evidence["answers"] for page in CARS[9:]) < -1
+    assert sum(judged[page.key].relevance >= 0.5 for page in CARS[9:]) <= 8
 
 
 def test_answers_show_in_the_evidence():
