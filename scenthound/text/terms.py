@@ -18,7 +18,7 @@ from scenthound.records import Record
 from scenthound.text.languages import NOT_LATIN, SCRIPTS, detect_language, language_code, script_of
 from scenthound.text.stopwords import HAN, stop_words
 
-__all__ = ["anchor_terms", "count_page", "count_terms", "detect_language", "surface_words", "terms_of"]
+__all__ = ["count_page", "count_terms", "detect_language", "surface_words", "terms_of"]
 
 MAX_WORD = 40
 MAX_CACHED_WORDS = 340_000  # over all languages; a dict doubles its table at 349,526 keys

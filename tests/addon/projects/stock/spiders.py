@@ -18,16 +18,6 @@ class Pages(CrawlSpider):
         yield {"url": response.url}
 
 
-class Topical(Pages):
-    name = "topical"
-
-    def parse_page(self, response):
-        yield {"url": response.url, "relevance": response.meta["scenthound_relevance"]}
-        if response.url.endswith("/hub"):
-            yield response.follow("/urgent", self.parse_page, priority=1)
-            yield response.follow("/unstorable", lambda answer: self.parse_page(answer))
-
-
 class Overriding(Pages):
     name = "overriding"
     custom_settings: ClassVar = {"DUPEFILTER_CLASS": "scrapy_redis.dupefilter.RFPDupeFilter"}
@@ -89,3 +79,13 @@ class Listed(Shop):
             callback = (lambda response: self.seen(response)) if url.endswith("?local") else self.seen
             headers = {"User-Agent": "OtherBot/2"} if url.endswith("?other") else None
             yield scrapy.Request(url, callback, headers=headers, errback=self.failed)
+
+
+class Topical(Pages):
+    name = "topical"
+
+    def parse_page(self, response):
+        yield {"url": response.url, "relevance": response.meta["scenthound_relevance"]}
+        if response.url.endswith("/hub"):
+            yield response.follow("/urgent", self.parse_page, priority=1)
+            yield response.follow("/unstorable", lambda answer: self.parse_page(answer))
