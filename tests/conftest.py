@@ -15,6 +15,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 os.environ.pop("SCENTHOUND_REDIS_URL", None)
 os.environ["SCENTHOUND_RETRY_FOR"] = "1"  # every wait after a failure is a sixtieth of its usual length
+# As the command does. Idle threads would spin in every process that imports NumPy.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 needs_gensim = pytest.mark.skipif(sys.version_info >= (3, 14), reason="gensim has no wheel for this Python")
 
