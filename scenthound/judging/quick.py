@@ -6,7 +6,7 @@ from itertools import chain, islice, zip_longest
 
 from scenthound.judging.answers import Answers
 from scenthound.judging.judge_crawl import Occasion, description_of, new_judging, store_draft
-from scenthound.relevance.answers import Answer
+from scenthound.relevance.answers import EVIDENCE, Answer
 from scenthound.relevance.labels import EXAMPLES
 from scenthound.store import teachable
 from scenthound.store.answers import AnswerLog
@@ -22,8 +22,6 @@ HELD = 1600
 OUTGROWN = 1.2
 #: A smaller change is not stored, unless it takes the page across the corpus's line.
 LEAST_CHANGE = 0.02
-#: What `why` calls the answers' part in a judgment.
-EVIDENCE = "answers"
 _LINKS_AN_ANSWER = 100
 
 

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from scenthound.records import Record
 
+#: What `why` calls the answers' part in a judgment.
+EVIDENCE = "answers"
+
 
 class Answer(NamedTuple):
     """That a page is on the topic, or that it is not.

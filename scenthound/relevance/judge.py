@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
-from scenthound.relevance.answers import Answer
+from scenthound.relevance.answers import EVIDENCE, Answer
 from scenthound.relevance.beliefs import learned
 from scenthound.relevance.block import Block, Given
 from scenthound.relevance.covariance import covariance
@@ -93,7 +93,7 @@ class Judge:
             page.length > 0 for page in pages
         ]
         before, after = logit(np.clip([relevance, taught], 0.001, 0.999))
-        return taught, evidence | {"answers": after - before}
+        return taught, evidence | {EVIDENCE: after - before}
 
     def guess(self, page: Profile) -> float:
         """Enough to find the crawl's likeliest pages before any is judged."""

@@ -9,18 +9,17 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
 import xxhash
 
-from scenthound.errors import ScenthoundError
 from scenthound.options import Options
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
 from scenthound.store import frames
 from scenthound.store.folder import Folder
+from scenthound.store.logs import read_log
 from scenthound.store.syncing import sync_directory, sync_file
 
 #: What a judgment's `decided_by` is for a person's answer, and what it begins with for a model's.
@@ -119,15 +118,10 @@ class AnswerLog:
         """Every answer ever given, for any topic, in the order of writing."""
         has_news = False
         for path, offset in self._offsets.items():
-            with suppress(FileNotFoundError):
-                for frame in frames.scan(path, offset):
-                    try:
-                        answer = msgspec.msgpack.decode(frame.packed(), type=StoredAnswer)
-                    except msgspec.DecodeError as error:
-                        raise ScenthoundError(f"{path} needs a later Scenthound: {error}") from None
-                    if answer.excerpt or answer.identity not in self._known:
-                        self._known[answer.identity] = answer
-                    self._offsets[path], has_news = frame.end, True
+            for answer, end in read_log(path, offset, StoredAnswer):
+                if answer.excerpt or answer.identity not in self._known:
+                    self._known[answer.identity] = answer
+                self._offsets[path], has_news = end, True
         if has_news:
             self._ordered = [self._known[identity] for identity in sorted(self._known)]
         return self._ordered

@@ -3,14 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from enum import StrEnum
 
 import msgspec
 
-from scenthound.errors import ScenthoundError
 from scenthound.store import frames
 from scenthound.store.folder import Folder
+from scenthound.store.logs import read_log
 from scenthound.store.syncing import sync_directory, sync_file
 
 #: Held while appending.
@@ -73,14 +72,9 @@ class QuestionLog:
 
     def _read(self) -> None:
         for path, offset in self._offsets.items():
-            with suppress(FileNotFoundError):
-                for frame in frames.scan(path, offset):
-                    try:
-                        question = msgspec.msgpack.decode(frame.packed(), type=StoredQuestion)
-                    except msgspec.DecodeError as error:
-                        raise ScenthoundError(f"{path} needs a later Scenthound: {error}") from None
-                    if question.version is None:
-                        self._ended.add(question.account)
-                    else:
-                        self._latest[question.version] = question
-                    self._offsets[path] = frame.end
+            for question, end in read_log(path, offset, StoredQuestion):
+                if question.version is None:
+                    self._ended.add(question.account)
+                else:
+                    self._latest[question.version] = question
+                self._offsets[path] = end
