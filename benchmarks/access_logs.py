@@ -1,6 +1,10 @@
 """How fast access logs are imported, and in how much memory.
 
 python -m benchmarks.access_logs OUTSIDE REPLAY
+
+The real site's traffic is the Apache sample in Elastic's `examples` repository. The other logs are made from
+Wikispeedia's clicks. The worst case is a log whose every line has another URL, since each has to be parsed
+and stored.
 """
 
 import argparse

@@ -5,6 +5,10 @@ python -m benchmarks.adaptive REPLAY --fit                    # writes the order
 python -m benchmarks.adaptive REPLAY --leave-out WEB          # fits to the other webs, and measures on this
 
 Only the `tune` tasks of benchmarks/tasks.py are fitted to, never the `check` tasks or the referee's.
+
+Both of those were looked at while the model was designed. A seed list here has every page of the task's
+sites. A fit takes about seven minutes of CPU. It is seeded, but any change to the reading of pages or to the
+ordering sends its crawls another way, and weights of like features then trade places.
 """
 
 import argparse

@@ -3,6 +3,15 @@
 python -m benchmarks.contexts REPLAY
 
 The encyclopedia is served as one static site that honours Range and does not compress.
+
+Each row of the first table compares --contexts-only with a full breadth-first crawl of the same site. Traffic
+is the responses' bodies, sitemap included, and storage is the folder's segments.
+
+The five measures are means over five meanings of keywords. A page is relevant if it is in the meaning's
+categories. The harvest ratio is the relevant share of the documents downloaded, and precision that of the
+results offered for the keyword. The keyword-only crawl starts from the twenty best pages for the keyword. The
+context is chosen by three words, without a look at the groups. The cost of gathering the TOCs is paid once
+for all keywords, and is not counted.
 """
 
 import argparse

@@ -6,6 +6,9 @@ With --fit, the networks in scenthound/relevance/weights.json are first fitted a
 their variants. The referee's tasks are never fitted to. With --leave-out, each web is also judged by networks
 that were fitted to the other three. With WEB_CACHE set, the replayed crawls are kept there too: empty it
 after a change to reading or to the ordering.
+
+A page on the subject that its authors filed elsewhere counts as off it, so the shares of labelled pages by
+relevance err low.
 """
 
 import argparse

@@ -2,6 +2,10 @@
 
 python -m benchmarks.decay study REPLAY [--keep DIR]
 python -m benchmarks.decay growth
+
+The study takes 100 random pages as sources, crawls to depth 3, and has the editors' categories as labels. The
+hosts are addresses, so it has no fits by domain. `growth` measures the worst case: generated webs in which
+each of 100 sources reaches every page.
 """
 
 import argparse

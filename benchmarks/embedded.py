@@ -3,6 +3,8 @@
 python -m benchmarks.embedded PAGES [--list]
 
 PAGES is the folder that benchmarks.main_text takes.
+
+The rules were chosen on these same pages.
 """
 
 import argparse

@@ -4,6 +4,9 @@
 
 needs Debian's python3-doc, postgresql-doc and git-doc, and `pip install trafilatura`. The right answer for
 a page is what its generator marks as content. Precision and recall count words, and are means over pages.
+
+That favours an extractor that reads the marks, and Scenthound's was developed with these sites at hand, so
+each site is also run with the marks removed.
 """
 
 import argparse

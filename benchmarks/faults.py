@@ -1,8 +1,18 @@
-"""A crawl and two nights on a rough web, judged from the servers' side. It prints docs/faults.md's table.
+"""A crawl and two nights on a rough web, judged from the servers' side.
 
     python -m benchmarks.faults [--seed N] [--only sqlite|redis ...]
 
 It mostly waits, for about eleven minutes on each back end. The Redis rows need redis-server on PATH.
+
+Three workers crawl 100 hosts of 30 pages, half of them chains of "next" links, at the default intervals.
+
+- 7% of responses fail: 500, 502, 503, 504, 429, a reset, a body that breaks off, a hang or a drip.
+- 12 hosts limit their rate, by 403 or 429. Two answer 503 for ever, and their pages are not counted.
+- In the crawl and the good night, 20 hosts stop listening for 30 s each. In the crawl, all do for 40 s.
+- Then every page changes, each host gains one, and for a night all answer with a bot check.
+
+A page is missing unless the exported corpus has its text as last served. A delay is broken if a request
+reaches a host sooner after its last response than --delay or its Retry-After.
 """
 
 import argparse

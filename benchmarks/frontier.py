@@ -4,6 +4,10 @@
 
 It starts its own redis-server with the default configuration. Times are CPU times, so that a busy machine
 changes them little: this process's, plus that of Redis's main thread.
+
+Memory is the growth of `used_memory`, with hosts and every index included. Redis's buckets do not merge
+again, so a URL that was queued in a large frontier leaves a few bytes behind when it finishes. The longest
+script matters because Redis serves nobody else while one runs.
 """
 
 import argparse

@@ -1,7 +1,13 @@
 """Main text, headline and date on real pages, and their cost: `python -m benchmarks.main_text PAGES`.
 
-PAGES is the folder that docs/text.md describes. It needs `pip install lightgbm trafilatura`. The classifier
-is fitted four times, each without a quarter of the hosts, so that no page is read by a model that knows it.
+It needs `pip install lightgbm trafilatura`. The classifier is fitted four times, each without a quarter of
+the hosts, so that no page is read by a model that knows it.
+
+PAGES is a folder with `pages.jsonl.xz` and its scorer, `score.py`. The pages are about half of four public
+sets, which docs/measurements.md credits. Each is read alone, without its site's template. Text F1 counts runs
+of four words, and snippet F1 phrases that must and must not be kept. A headline needs the same words, and a
+date the same day. The `zyte` set counts the headline as an error, which costs about 0.01, since our text
+keeps it. Rules and settings were chosen on three quarters of the hosts.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Fit the classifier of main text: `python -m benchmarks.main_text_fit PAGES`.
 
-PAGES is the folder that docs/text.md describes. It needs `pip install lightgbm`, and rewrites
+PAGES is the folder of benchmarks.main_text. It needs `pip install lightgbm`, and rewrites
 scenthound/extract/classifier.json. Run it after any change to the features, hints or rules.
 """
 

@@ -1,6 +1,16 @@
 """How well a keyword's contexts agree with the encyclopedia's categories.
 
 python -m benchmarks.meanings REPLAY
+
+Purity is the share of grouped pages that are in their group's commonest category, taken to two levels.
+Agreement is the correlation, over all pairs of grouped pages, between sharing a group and sharing a category;
+chance gives 0. The gensim column is TF-IDF, LsiModel and k-means on the same pages, told the number of
+groups. A category says what a page is about, not what it means by one word, so perfect groups would not score
+1.
+
+The method's values were chosen on 17 other words, except those for names and for grouping the rest, which
+were tried on these too. The pages are whole documents: groups of TOCs alone are smaller, and split a meaning
+more often.
 """
 
 import argparse

@@ -1,6 +1,14 @@
 """Every ordering in real crawls of the replay webs, as one table.
 
 python -m benchmarks.orderings REPLAY [ORDERING ...]
+
+- Encyclopedia, Universities, All ten: the mean share of a topic's pages found in twice as many fetches.
+- Visits covered: the share of the later half of 91,430 real clicks that 400 pages cover. `site-score` and
+  `adaptive` get the earlier half as an access log.
+- Faculty in 100, and the columns after it: Vijayarani and Suganya's experiment. These are the faculty pages
+  among 100 fetches in strict order from four departments' home pages, as the mean and range of five runs that
+  differ only in how ties fall. Recall is of all 1,120 faculty pages, reachable or not. Accuracy hardly tells
+  orderings apart, since most pages are neither relevant nor fetched.
 """
 
 import argparse

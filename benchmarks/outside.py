@@ -2,6 +2,12 @@
 
 The folder holds wpt-url, google-robots, cc-robots, html5lib-encoding, cc-sitemaps and logs-*, each with
 its source and licence. The files name real hosts; they are parsed, and nothing is fetched.
+
+URLs are compared without fragment and credentials, which are never part of a requested URL. Three of Google's
+standard cases are missed because they predate RFC 9309, by which `ツ` equals `%E3%83%84` and `%62%61%7A`
+equals `baz`. So are two of its own: that allowing /dir/index.html also allows /dir/, and a crawler name with
+a space in it. The other robots.txt files come without answers, so only their first plain rule and their
+sitemaps are checked.
 """
 
 import argparse

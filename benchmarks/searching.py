@@ -3,6 +3,10 @@
 Each topic is crawled three ways: from the wiki's article on it, from the first search's results alone, and
 with --search, which asks again. It needs PHP and MediaWiki. The wiki is installed in --folder once, and keeps
 the pages that it has rendered.
+
+The figure is the share of a topic's articles that were fetched, on a budget of 1.5 times their number. This
+wiki's own search wants every word as it is written and does not rank its results, so it gains least where the
+articles seldom use the topic's name.
 """
 
 import argparse

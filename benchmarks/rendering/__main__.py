@@ -4,6 +4,9 @@
 
 It needs npm and Chromium, and a quiet machine. The apps' packages and Crawlee are installed into FOLDER,
 where a later run finds them.
+
+Times include each command's start. Crawlee's adaptive Playwright crawler has the same Chromium, keeps its
+pages in memory, and is told which element to wait for.
 """
 
 import argparse
