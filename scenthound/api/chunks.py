@@ -11,13 +11,17 @@ from scenthound.api.export import Languages, check_relevance, chosen_chunks
 
 @dataclass
 class Chunk:
-    """A part of a section. Its fields are the keys of an exported row, which docs/export.md explains."""
+    """A part of a section. Its fields are the keys of an exported row.
 
-    id: str
-    page_id: str
-    url: str
-    headings: list[str]
-    text: str
+    From `title` on they are its page's. A chunk has no time of fetching, relevance or position, since those
+    move when its text does not: join on `page_id` for them.
+    """
+
+    id: str  # `page_id`, then a hash of `headings` and `text`: a known id needs no new embedding
+    page_id: str  # the `id` of its page
+    url: str  # with the anchor of its section, or of the nearest one around it; in a PDF, with #page=N
+    headings: list[str]  # its section's heading and those above it, outermost first
+    text: str  # Markdown; a section's first chunk starts with its heading, if that fits
     title: str
     language: str
     headline: str

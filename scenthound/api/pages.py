@@ -25,40 +25,44 @@ FOLLOW_INTERVAL = 0.25
 
 @dataclass(repr=False)
 class Page:
-    """A stored page. Its fields are the keys of an exported row, which docs/export.md explains."""
+    """A stored page. Its fields are the keys of an exported row."""
 
-    id: str
-    url: str
-    status: int
-    outcome: str
-    gone: bool
-    detail: str
-    title: str
-    relevance: float
-    similarity: float
-    source_similarity: float | None
-    depth: int
-    language: str
-    run: str
-    fetched_at: datetime
+    id: str  # 16 hexadecimal digits, the same for all spellings of a URL, in every run and crawl
+    url: str  # as it was requested
+    status: int  # the HTTP status
+    outcome: str  # how the URL ended, such as stored, copy or gone
+    gone: bool  # the site no longer has the page; this is its last version
+    detail: str  # the outcome's particulars
+    title: str  # the one in a browser's tab
+    relevance: float  # the chance that it is on the topic, by the latest judgment
+    similarity: float  # to the topic: the extended Jaccard measure of their TF-IDF weights
+    source_similarity: float | None  # to the seed that it was reached from
+    depth: int  # links from that seed; a redirect is no hop, and a URL from a sitemap or a log has 1
+    language: str  # an ISO 639 code: the declared one, unless the text clearly says otherwise
+    run: str  # the run that stored this version, or found the page gone
+    fetched_at: datetime  # when this version was fetched, in UTC
+    #: A declared date of change, else of publication, else Last-Modified, else `published_at`.
     modified_at: datetime | None
-    content_type: str
-    size: int
-    truncated: str
-    content_hash: str
-    copy_of: str
-    flags: list[str]
-    metadata: Metadata
+    content_type: str  # of the response
+    size: int  # the bytes received
+    truncated: str  # length or time, if the response was cut at that limit
+    content_hash: str  # of the title and text, less clocks, counters and adverts
+    copy_of: str  # the original's URL, for a copy
+    flags: list[str]  # signs of spam: keyword-stuffing, link-farm
+    metadata: Metadata  # description, keywords, context, types, headings, canonical and feeds
+    #: The values of the --field options: null for no match, a string for one, else a list.
     fields: dict[str, Any]
-    text: str
-    links: list[str]
-    anchors: list[str]
-    terms: dict[str, float]
-    headline: str
+    text: str  # the main text, a block a line, less its site's template
+    links: list[str]  # the URLs that it links to
+    anchors: list[str]  # each link's anchor text
+    terms: dict[str, float]  # each term's TF-IDF weight, by the document frequencies of all stored pages
+    headline: str  # the content's own title, without the site's name
+    #: When it first appeared, in the page's own time zone except in Parquet. A date without a time is
+    #: midnight, UTC.
     published_at: datetime | None
-    author: str
-    site_name: str
-    license: str
+    author: str  # empty unless the page says; several are joined by "; "
+    site_name: str  # empty unless the page says
+    license: str  # a URL, or else a name; empty unless the page says
     make_markdown: InitVar[Callable[[bool], str]]
 
     def __post_init__(self, make_markdown: Callable[[bool], str]) -> None:

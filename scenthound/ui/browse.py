@@ -19,6 +19,7 @@ Branch = dict[str, Any]
 
 
 async def tree(visit: Visit) -> Page:
+    """The keywords that are common in this crawl, and the category tree."""
     root = _taxonomy(visit)
 
     def view(matcher: Matcher) -> Page:
@@ -36,6 +37,7 @@ async def tree(visit: Visit) -> Page:
 
 
 async def category(visit: Visit) -> Page:
+    """The keywords of the category `name`, each with the number of pages that carry it."""
     root = _taxonomy(visit)
     found = root.find(visit.text("name"))
     if found is None or found is root:
@@ -46,6 +48,7 @@ async def category(visit: Visit) -> Page:
 
 
 async def keyword(visit: Visit) -> Page:
+    """The contexts of the keyword `word`, by `page`."""
     number = visit.number("page", 1)
 
     def view(matcher: Matcher) -> Page:
@@ -68,6 +71,7 @@ async def keyword(visit: Visit) -> Page:
 
 
 async def context(visit: Visit) -> Page:
+    """The links of one `context` of a `keyword`, by `page`."""
     number = visit.number("page", 1)
 
     def view(matcher: Matcher) -> Page:
@@ -99,6 +103,7 @@ async def _once_grouped(visit: Visit, keyword: str, view: Callable[[Matcher], Pa
 
 
 def add_keywords(visit: Visit) -> str:
+    """Add `keywords` to a `category` of the tree, which may be a new one."""
     added = visit.crawl.agent.add_keywords(visit.text("category"), visit.text("keywords"))
     if len(added) == 1:
         return visit.url("keyword", word=added[0], category=visit.text("category"))
@@ -106,21 +111,25 @@ def add_keywords(visit: Visit) -> str:
 
 
 def remove_keyword(visit: Visit) -> str:
+    """Remove a `keyword` from a `category`."""
     visit.crawl.agent.edit_taxonomy(taxonomy.remove_keyword, visit.text("category"), visit.text("keyword"))
     return visit.url("category", name=visit.text("category"), edit=1)
 
 
 def rename_category(visit: Visit) -> str:
+    """Give a `category` another `name`."""
     visit.crawl.agent.edit_taxonomy(taxonomy.rename_category, visit.text("category"), visit.text("name"))
     return visit.url("category", name=visit.text("name"))
 
 
 def remove_category(visit: Visit) -> str:
+    """Remove a `category` from the tree."""
     visit.crawl.agent.edit_taxonomy(taxonomy.remove_category, visit.text("category"))
     return visit.url("browse")
 
 
 async def crawl_more(visit: Visit) -> str:
+    """Add `pages` to the budget, and spend them on pages like this `context` of a `keyword`."""
     keyword, context, pages = visit.text("keyword"), visit.text("context"), visit.number("pages", 100)
     if not (keyword and context):
         raise NotFoundError("a crawl needs a keyword and its context")

@@ -16,6 +16,7 @@ _MAX_PASSAGES = 2000
 
 
 async def changes(visit: Visit) -> Page:
+    """Each run's counts of new, changed, gone, failed and unchanged pages, by `page`."""
     number, overview = visit.number("page", 1), await visit.crawl.overview()
     latest = {figures.run: figures for figures in overview.runs}
 
@@ -36,7 +37,7 @@ async def changes(visit: Visit) -> Page:
 
 
 async def page_difference(visit: Visit) -> Page:
-    """Without a run, that of the page's latest change."""
+    """What `run` changed on the page at `url`. Without a run, the page's latest change."""
     address, run = visit.address(), visit.text("run")
 
     def view(matcher: Matcher) -> Page:

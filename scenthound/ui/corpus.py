@@ -14,6 +14,7 @@ _BEST, _MAX_SEEDS = 8, 50
 
 
 async def corpus(visit: Visit) -> Page:
+    """The topic, the corpus's best pages and sub-topics. Its JSON also has the keys of /browse."""
     crawl, answers = visit.crawl, visit.answers
     overview, found = await asyncio.gather(
         crawl.overview(), crawl.subtopics.latest(2.0 if visit.wants_json else 0.05)

@@ -32,6 +32,10 @@ _NEWS = (Event.NEW, Event.CHANGED, Event.GONE)
 
 
 async def document(visit: Visit) -> Page:
+    """The text, evidence, history and links of the page at `url`.
+
+    `q` marks words, and `run` gives an earlier version.
+    """
     address, answers = visit.address(), visit.answers
 
     def view(matcher: Matcher) -> Page:
@@ -67,6 +71,11 @@ async def document(visit: Visit) -> Page:
 
 
 async def fetch(visit: Visit) -> str:
+    """Fetch the document at `url`, which the crawl has met but not stored.
+
+    It goes first and costs no budget. robots.txt, delays, blocks, pauses and the address guard all hold. If
+    no worker is running, one is started that fetches only such requests.
+    """
     address = visit.address()
     record = await visit.crawl.read(lambda matcher: matcher.catalogue.record(address.key))
     if record is None or record.outcome not in PAGES:

@@ -20,6 +20,11 @@ _MAX_SITES = 200
 
 
 async def pages(visit: Visit) -> Page:
+    """The stored pages by relevance.
+
+    They are narrowed by `show` (in or out), `site`, `language`, `since`, `until`, `subtopic`, `url`, and
+    `run` with `event`. `page` numbers the parts of a long list.
+    """
     asked, number = {name: visit.text(name) for name in FIELDS}, visit.number("page", 1)
     filters, answers = await _filters(visit), visit.answers
     failed = 0
@@ -54,6 +59,7 @@ async def pages(visit: Visit) -> Page:
 
 
 async def download(visit: Visit) -> Download:
+    """The export of what /pages lists for the same parameters, in `format`."""
     filters = await _filters(visit)
 
     def view(matcher: Matcher) -> list[int]:

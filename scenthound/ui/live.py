@@ -14,6 +14,7 @@ _MAX_SITES = 15
 
 
 async def live(visit: Visit) -> Page:
+    """Progress, the harvest curve, the decay plot, sites, workers, failures and nightly changes."""
     folder = visit.crawl.folder
     options = folder.manifest().options
     patience = 1.0 if visit.wants_json else 0.1  # the page comes back for what it lacks
@@ -43,11 +44,13 @@ async def live(visit: Visit) -> Page:
 
 
 def pause(visit: Visit) -> str:
+    """Make the workers wait."""
     visit.crawl.agent.set_state(State.PAUSED)
     return visit.onward("live")
 
 
 def resume(visit: Visit) -> str:
+    """Let a paused crawl go on."""
     visit.crawl.agent.set_state(State.RUNNING)
     return visit.url("live")
 

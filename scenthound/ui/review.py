@@ -19,6 +19,7 @@ _MAX_HEADINGS, _OPENING = 8, 400
 
 
 async def review(visit: Visit) -> Page:
+    """The next question, and the pages that the answers have moved."""
     if obstacle := visit.teaching_obstacle:
         return Page("review.html", {"question": None, "obstacle": obstacle})
     question, state, is_learning = await visit.crawl.teaching.review(None if visit.wants_json else _PATIENCE)
@@ -67,6 +68,7 @@ def _passages(page: Record, question: Question) -> list[Snippet]:
 
 
 async def answer(visit: Visit) -> str:
+    """Store the `answer` (yes, no, or none to withdraw it) for the page at `url`."""
     if (given := visit.text("answer")) not in _ANSWERS:
         raise UsageError(f"answer takes yes, no or none, not {given[:20]!r}")
     await visit.crawl.teaching.answer(visit.text("url"), _ANSWERS[given])
@@ -74,10 +76,12 @@ async def answer(visit: Visit) -> str:
 
 
 async def skip(visit: Visit) -> str:
+    """Pass over the question about `url`."""
     await visit.crawl.teaching.skip(visit.text("url"))
     return visit.url("review")
 
 
 async def undo(visit: Visit) -> str:
+    """Take back the last answer. All visitors share one sitting."""
     await visit.crawl.teaching.undo()
     return visit.url("review")

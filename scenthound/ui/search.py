@@ -12,6 +12,7 @@ _MAX_SITES, _MAX_CHOICES = 50, 200
 
 
 async def search(visit: Visit) -> Page:
+    """The results for `q`, narrowed by `context`, `keyword`, `site`, `since` and `until`, by `page`."""
     asked = {name: visit.text(name) for name in FIELDS}
     number = visit.number("page", 1)
 

@@ -30,6 +30,7 @@ def start_form(visit: Visit, error: str = "") -> Page:
 
 
 def start(visit: Visit) -> str | Page:
+    """Start a crawl in an empty folder, from `urls`, with a `topic` and a budget of `pages`."""
     if visit.crawl.exists:
         raise UsageError("this folder holds a crawl already, which can be continued from its first page")
     visit.crawl.typed = visit.values
@@ -69,7 +70,7 @@ def failure_of(visit: Visit, overview: Overview) -> str:
 
 
 def go_on(visit: Visit) -> str:
-    """Continue the latest run, with `pages` more than it has requested and any further start URLs."""
+    """Continue the latest run, with `pages` more than it has requested and any further start `urls`."""
     from scenthound.crawl.open import FIRST_RUN
     from scenthound.extensions.nightly.night import PHASE
 
