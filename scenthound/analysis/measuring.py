@@ -1,4 +1,19 @@
-"""The figures of Menczer's "Lexical and semantic clustering by Web links" (2004)."""
+"""The figures of Menczer's "Lexical and semantic clustering by Web links" (2004).
+
+For a source q, P(d) is the set of pages whose shortest path from q has 1 to d links, and N(d) its size. The
+source is left out, as the paper's were. A redirect is not a hop. Copies count once, at the least of their
+distances. A page without text is a hop but no member, and links that a crawl may not follow are none.
+
+    weight            f * (1 + ln(N(d) / n)), for a term f times in a page and on n pages of P(d)  eq. 4, 5
+    delta, sigma      the mean distance, and the mean cosine to q, over P(d)                       eq. 3, 6, 7
+    lexical distance  1 / sigma - 1                                                                eq. 2
+    noise level       the mean similarity of each source to the other sources' P(1)                eq. 9
+    R, G, lambda      the relevant share of P(d), that of all labelled pages, and R / G            eq. 16-18
+    random crawler    its hit rate G / (1 + G - R(1)), and its gain: that over G, less 1           eq. 14, 20
+
+The similarity figures are repeated for each top-level domain. The source may lie anywhere, as the paper's
+directory pages did, but every page after it must be in the domain. All domains share one noise level.
+"""
 
 import math
 from collections import defaultdict

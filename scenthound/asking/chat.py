@@ -1,4 +1,8 @@
-"""A judge behind the OpenAI chat-completions protocol, as Ollama, llama.cpp and vLLM also speak it."""
+"""A judge behind the OpenAI chat-completions protocol, as Ollama, llama.cpp and vLLM also speak it.
+
+Requests and errors follow the documentation of OpenAI, Ollama and vLLM, and were checked against a running
+llama.cpp server, which with one model accepts any name for it.
+"""
 
 import asyncio
 import os

@@ -1,4 +1,12 @@
-"""Choose a page's main content. Its text and its Markdown are both made from this one choice."""
+"""Choose a page's main content. Its text and its Markdown are both made from this one choice.
+
+It is what a reader who opens every tab would call the content: an article, a listing's items or a thread's
+posts, with tab panels and accordions, but without readers' comments and teasers. No rule names a site.
+
+A `main` element narrows the choice, if it holds a fair share of the page. Rules then remove what is surely
+boilerplate, and a classifier judges each remaining run of text. The classifier is not asked about a page from
+a documentation generator, or one with hardly any classes.
+"""
 
 from collections.abc import Iterable
 from itertools import accumulate

@@ -1,4 +1,20 @@
-"""Convert a stored response's main content to Markdown, escaping any Markdown syntax in its text."""
+"""Convert a stored response's main content to Markdown, escaping any Markdown syntax in its text.
+
+The result is GitHub Flavored Markdown, in which only http and https URLs stay links:
+
+    a heading with an anchor     ## Title {#id}, as Pandoc and Hugo read it
+    raised, lowered, struck      10<sup>3</sup>, H<sub>2</sub>O, ~~9~~ 7
+    emphasis where * would fail  <b> and <i>, as inside Japanese punctuation
+    a reading (ruby)             漢(かん)
+    a formula                    once, as $TeX$ or $$TeX$$
+    a table                      each value under its heading; rows of headings are joined by " / "
+    code, an API signature       fenced, with its language and without line numbers
+    a note or warning box        a quote with a bold title
+    a PDF's page, a slide        starts with <!-- page 2 --> or <!-- slide 2 -->
+
+The converter is our own. html-to-markdown 3.21 is close to it and faster, but drops headings' ids and the
+language on a highlighter's wrapper, leaves spanned cells empty, and keeps javascript: links.
+"""
 
 import re
 

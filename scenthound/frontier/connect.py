@@ -1,4 +1,15 @@
-"""Choose a back end."""
+"""Choose a back end.
+
+A frontier can be used on its own:
+
+    with closing(connect(path=Path("frontier.sqlite"))) as frontier:  # or redis=URL and name=NAME
+        frontier.open("an id")
+        frontier.begin_run("first", budget=100)
+        seed = locate("https://example.org/")
+        frontier.add([Entry(seed.key, seed.host, seed.url)])
+        for lease in frontier.lease("worker", limit=8, ttl=20).leases:
+            frontier.settle([Settlement(lease, "stored", Contact(latency=0.2), found=[])])
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""OPIC: a fetched page splits its cash equally among its links, and the richest URL goes first."""
+"""OPIC: a fetched page splits its cash equally among its links, and the richest URL goes first.
+
+The seeds share `cash`. A page is fetched once in a run, so cash sent to a fetched page is not passed on.
+"""
 
 from collections.abc import Sequence
 from typing import ClassVar

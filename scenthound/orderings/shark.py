@@ -1,4 +1,16 @@
-"""Shark search: what a link inherits from its ancestors, mixed with what its anchor and its context say."""
+"""Shark search: what a link inherits from its ancestors, mixed with what its anchor and its context say.
+
+With the values of --tune:
+
+    score         = r * inherited + (1 - r) * neighbourhood
+    inherited     = decay * (the parent's similarity if it is relevant, else the parent's inherited)
+    neighbourhood = anchor * the anchor's similarity + (1 - anchor) * context
+    context       = 1 if the anchor is relevant, else the similarity of the text around the link
+
+A text is relevant if its similarity is above 0. A relevant page gives its links an allowance of `depth`, and
+any other page one less than its own; with none left it queues nothing. Beyond `buffer` queued URLs, the
+lowest are dropped. The default for `anchor` was chosen on the tasks of `benchmarks.orderings`.
+"""
 
 from collections.abc import Sequence
 from typing import ClassVar

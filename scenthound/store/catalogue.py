@@ -1,4 +1,12 @@
-"""Reads one or more folders as one crawl, in which each page appears once."""
+"""Reads one or more folders as one crawl, in which each page appears once.
+
+Reading a page's response and its history:
+
+    with Catalogue(["crawl"]) as catalogue:
+        for page in catalogue.pages(corpus=True):
+            body, content_type = catalogue.body(page)
+            versions = catalogue.history(page.key)
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The two papers' measures of what each ordering fetched."""
+"""The two papers' measures of what each ordering fetched.
+
+Precision, recall and F-measure are of the fetched URLs against all relevant ones, reachable or not. A URL
+without a label is not relevant. Accuracy is the share of all labelled or fetched URLs that are both fetched
+and relevant, or neither. Overlap is the mean share of an ordering's URLs that another fetched too.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate

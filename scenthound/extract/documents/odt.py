@@ -1,4 +1,8 @@
-"""Read OpenDocument text files (ODT)."""
+"""Read OpenDocument text files (ODT).
+
+The XML is walked here, since anydoc 0.2 and odfdo 3.27 both turn 10³ into "103" and run readings (ruby) into
+their words.
+"""
 
 import posixpath
 import zipfile

@@ -1,4 +1,8 @@
-"""Read DOCX, PPTX and XLSX files, with office-oxide."""
+"""Read DOCX, PPTX and XLSX files, with office-oxide.
+
+That library keeps exponents, cells' links and currency formats, which anydoc 0.2 loses. Tracked changes are
+accepted, and headers and footers left out. Hidden sheets are read too.
+"""
 
 import re
 from typing import Any, Literal

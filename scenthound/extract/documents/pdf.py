@@ -1,4 +1,8 @@
-"""Read PDFs, with PDFium."""
+"""Read PDFs, with PDFium.
+
+It gets far more of the words right than pypdf, in a tenth of the time: `python -m benchmarks.pdfs` compares
+them. Formulas, and tables whose cells have several lines, come out as loose lines.
+"""
 
 import re
 import time

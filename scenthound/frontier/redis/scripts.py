@@ -1,4 +1,10 @@
-"""Running the scripts of lua/ on one crawl, so that a repeated call is applied once."""
+"""Running the scripts of lua/ on one crawl, so that a repeated call is applied once.
+
+A script declares one key and derives the others from it, all in one cluster slot, since a crawl's keys grow
+in number with its URLs. Redis and Valkey allow that. Dragonfly needs
+`--default_lua_flags=allow-undeclared-keys`, and Alibaba Cloud's clusters `script_check_enable` set to 0.
+Neither is tested, nor is a proxy that routes a script by the keys that it declares.
+"""
 
 import hashlib
 import itertools

@@ -1,4 +1,8 @@
-"""From the link model's features to each URL's chances, and from those to a forecast."""
+"""From the link model's features to each URL's chances, and from those to a forecast.
+
+A URL's promise is `v / (1 + v) * (1 - waste) ** 2`, where `v = worth * gateway - ln(1 - on topic)`. While the
+crawl has found little, a gateway is worth more, so unopened hubs near the seeds go before one more near miss.
+"""
 
 from collections.abc import Mapping
 

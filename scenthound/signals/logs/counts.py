@@ -1,4 +1,9 @@
-"""The four counts of each URL by day, their accuracies, and the weighted score (eq. 8 and 9)."""
+"""The four counts of each URL by day, their accuracies, and the weighted score (eq. 8 and 9).
+
+The file holds URLs, counts by day and the logs' checksums: no address, hash of an address, User-Agent or
+referrer. Visitors are told apart in memory during one import, so one who returns in a later import is unique
+again.
+"""
 
 import sqlite3
 from collections.abc import Iterator, Mapping
