@@ -21,7 +21,7 @@ class Tfidf(Component):
             page.terms = terms
         else:
             count_page(page)
-        page.flags = flags(page)
+        page.flags = flags(page, fetch.ahead.is_stuffed(page) if fetch.ahead else None)
         if not page.changed:  # else its first version was counted
             self.scorer.shared_frequencies.add(page.terms)
         if fetch.is_seed and self.scorer.wants_as_example(page):

@@ -26,6 +26,9 @@ class Ahead:
     def terms(self, record: Record) -> dict[str, int] | None:
         return self._result.terms if _words(record) == self._words else None
 
+    def is_stuffed(self, record: Record) -> bool | None:
+        return self._result.is_stuffed if _words(record) == self._words else None
+
     def fingerprint(self, record: Record, body: bytes) -> Fingerprint | None:
         return self._result.fingerprint if _words(record) == self._words and body == self._job.body else None
 

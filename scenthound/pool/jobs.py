@@ -7,6 +7,7 @@ from scenthound.extract.page import Page
 from scenthound.extract.reading import read_page
 from scenthound.outcomes import PAGES
 from scenthound.records import Exchange, Record
+from scenthound.signals.spam import is_stuffed
 from scenthound.store import warc
 from scenthound.text.copies import Fingerprint
 from scenthound.text.terms import count_page
@@ -37,6 +38,7 @@ class Result(Struct, array_like=True):
     terms: dict[str, int] | None = None
     fingerprint: Fingerprint | None = None
     members: warc.Members | None = None
+    is_stuffed: bool | None = None
 
 
 def work_ahead(job: Job) -> Result:
@@ -45,7 +47,7 @@ def work_ahead(job: Job) -> Result:
         record = Record(job.url, 0, "", result.page.outcome, "", job.fetched_at)
         result.page.fill(record)
         count_page(record)
-        result.terms = record.terms
+        result.terms, result.is_stuffed = record.terms, is_stuffed(record)
         result.fingerprint = Fingerprint.of(record, telling_images(job.body, record.text))
         if job.exchange:
             result.members = warc.Members(*warc.members(record, job.exchange), record.payload_digest)

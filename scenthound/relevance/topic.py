@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from msgspec import Struct
 from scenthound.records import Record
 from scenthound.relevance.wording import partners, term_weights
 from scenthound.text.terms import count_terms, terms_of
-from scenthound.text.tfidf import Frequencies, jaccard, unit, weights
+from scenthound.text.tfidf import Frequencies, cosine_to, jaccard, unit, weights
 
 #: The topic is weighed anew when the crawl has grown by this factor.
 REWEIGH_AT = 1.05
@@ -102,11 +103,7 @@ class Topic:
     def compare(self, record: Record) -> None:
         """Set the record's cosine and extended Jaccard similarity to the topic."""
         self._language = record.language
-        topic, terms = self._vectors(record.language).paper, record.terms
-        record.cosine = 0.0
-        if not terms.keys().isdisjoint(topic.keys()):
-            page = weights(terms, self.frequencies)
-            record.cosine = min(1.0, _dot(topic, page) / (math.hypot(*page.values()) or 1.0))
+        record.cosine = cosine_to(self._vectors(record.language).paper, record.terms, self.frequencies)
         record.similarity = jaccard(record.cosine)
 
     def text_cosine(self, text: str, language: str = "") -> float:
@@ -206,7 +203,11 @@ def chance_cosine(pages: int) -> float:
 
 
 def lead_terms(title: str, text: str, language: str) -> list[str]:
-    return terms_of(f"{title[:LEAD]}\n{text[:LEAD]}", language or "en")
+    return list(_terms_of_lead(f"{title[:LEAD]}\n{text[:LEAD]}", language or "en"))
+
+
+#: Several steps of a page ask in turn.
+_terms_of_lead = lru_cache(maxsize=8)(terms_of)
 
 
 def _company(density: Mapping[str, float], others: Sequence[str]) -> float:

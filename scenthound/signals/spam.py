@@ -1,6 +1,7 @@
 """Signs that a page was made to fool a ranking."""
 
 import re
+from itertools import compress
 
 from scenthound.records import Record
 from scenthound.text.terms import terms_of
@@ -13,11 +14,14 @@ FLAGS = (KEYWORD_STUFFING, LINK_FARM)
 _STRETCHES = ((40, 4), (120, 12))
 _TOKEN = re.compile(r"\w+")
 _WORD = re.compile(r"[^\W\d_]+")
+#: Cuts ASCII text into the same words, several times quicker.
+_LETTERS = "".join(letter if letter.isalpha() else " " for letter in map(chr, range(128)))
 
 
-def flags(record: Record) -> list[str]:
-    """For a page whose terms are counted."""
-    return [flag for flag, applies in zip(FLAGS, (_is_stuffed, _is_farm), strict=True) if applies(record)]
+def flags(record: Record, stuffed: bool | None = None) -> list[str]:
+    """For a page whose terms are counted. `stuffed` is what `is_stuffed` says, if that is known."""
+    found = (is_stuffed(record) if stuffed is None else stuffed, _is_farm(record))
+    return list(compress(FLAGS, found))
 
 
 def is_spam(record: Record) -> bool:
@@ -33,11 +37,11 @@ def listed_sites(record: Record) -> list[str]:
     return hosts if len(hosts) >= 4 and 2 * len(outward) > len(record.links) else []
 
 
-def _is_stuffed(record: Record) -> bool:
+def is_stuffed(record: Record) -> bool:
     """Long stretches that repeat a few words. In an honest table or index, numbers and names vary."""
-    counts = record.terms.values()
-    total, top = sum(counts), max(counts, default=0)
-    if top < 8 or 12 * top < 0.4 * total or sum(sorted(counts)[-12:]) < 0.4 * total:
+    counts = sorted(record.terms.values()) or [0]
+    total, top = sum(counts), counts[-1]
+    if top < 8 or sum(counts[-12:]) < 0.4 * total:
         return False  # nearly all pages, at little cost
     if top >= max(30, total / 2):
         return True
@@ -57,7 +61,8 @@ def _is_farm(record: Record) -> bool:
     links = record.links
     if len(links) < 15 or not _is_thin(record):
         return False
-    words = _WORD.findall(" ".join(link.anchor for link in links).casefold())
+    anchors = " ".join([link.anchor for link in links]).casefold()
+    words = anchors.translate(_LETTERS).split() if anchors.isascii() else _WORD.findall(anchors)
     if not words or len(words) < 8 * len(set(words)):
         return False
     # A run of "Slide 1", "Slide 2" inside one site is honest.
@@ -67,4 +72,4 @@ def _is_farm(record: Record) -> bool:
 def _is_thin(record: Record) -> bool:
     """Whether there are only a few words a link, beside the anchors."""
     allowed = 25 * len(record.links)
-    return len(record.text) - sum(len(link.anchor) for link in record.links if link.at >= 0) < allowed
+    return len(record.text) - sum([len(link.anchor) for link in record.links if link.at >= 0]) < allowed

@@ -86,7 +86,10 @@ def detect_language(text: str, declared: str = "") -> str:
 
 def _by_script(words: list[str]) -> tuple[str, ...]:
     """The languages that the text's main script allows; none if that is Latin."""
-    scripts = Counter(map(script_of, "".join(words)))
+    letters = "".join(words)
+    if 5 * len(letters.encode("ascii", "ignore")) > 4 * len(letters) > 400:
+        return ()  # at little cost, as the count below would have it
+    scripts = Counter(map(script_of, letters))
     kana = scripts["HIRAGANA"] + scripts["KATAKANA"]
     if kana > scripts["CJK"] / 10:
         scripts["HIRAGANA"] = kana + scripts.pop("CJK", 0)

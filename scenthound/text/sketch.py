@@ -68,8 +68,8 @@ def sketch_of(hashes: Features | None) -> Sketch:
     least = ordered.take(ordered.searchsorted(edges), mode="wrap").tobytes()  # an empty bin borrows the next
     # A band's bins lie far apart, since neighbours may have borrowed from each other.
     apart = BINS // (BANDS * BAND_BINS)
-    picked = [least[4 * apart * number :][:4] for number in range(BANDS * BAND_BINS)]
-    return Sketch(least[::4], tuple(bytes([band]) + b"".join(picked[band::BANDS]) for band in range(BANDS)))
+    picked = [least[at : at + 4] for at in range(0, 4 * apart * BANDS * BAND_BINS, 4 * apart)]
+    return Sketch(least[::4], tuple([bytes([band]) + b"".join(picked[band::BANDS]) for band in range(BANDS)]))
 
 
 def overlap(a: bytes, b: bytes) -> float:
@@ -84,7 +84,7 @@ def bitmap(hashes: Features | None) -> bytes:
     import numpy as np
 
     bits = np.zeros(min(_MAX_BITS, 2 << len(hashes).bit_length()), bool)
-    bits[hashes % len(bits)] = True
+    bits.put(hashes & (len(bits) - 1), True)
     return np.packbits(bits).tobytes()
 
 

@@ -7,10 +7,11 @@ topic in Russian or Chinese gives a page's terms however short it is.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from itertools import count
 from operator import add
+from typing import TYPE_CHECKING
 
 import Stemmer
 
@@ -18,10 +19,16 @@ from scenthound.records import Record
 from scenthound.text.languages import NOT_LATIN, SCRIPTS, detect_language, language_code, script_of
 from scenthound.text.stopwords import HAN, stop_words
 
+if TYPE_CHECKING:
+    from scenthound.text.term_table import TermTable
+
 __all__ = ["count_page", "count_terms", "detect_language", "surface_words", "terms_of"]
 
 MAX_WORD = 40
-MAX_CACHED_WORDS = 340_000  # over all languages; a dict doubles its table at 349,526 keys
+#: From this many characters on, a text is counted through the table, which has 2 ** TABLE_BITS slots: 16 MB.
+LONG_TEXT, TABLE_BITS = 1_500, 18
+#: For all else, over all languages. A dict doubles its size at 43,691 keys.
+MAX_CACHED_WORDS = 43_000
 
 # A text is first cut into chunks at ASCII spaces and punctuation, as bytes, which is several times
 # quicker than a regular expression. The careful work is done once for each distinct chunk.
@@ -40,28 +47,34 @@ _UNSPACED = (
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0971-\u0dff"  # `\w` leaves out the vowel signs of Indic scripts
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff\u0300-\u0301\u0307\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u0652"
 
-_Terms = str | tuple[str, ...]  # most chunks give one term, or none: ""
-
 
 def count_terms(text: str, language: str = "") -> dict[str, int]:
     """How often each term occurs. Without a language, it is detected."""
-    counts = Counter(_look_up(text, language))
-    for several in [key for key in counts if type(key) is tuple]:
-        times = counts.pop(several)
-        for term in several:
-            counts[term] = counts.get(term, 0) + times
-    return dict(counts)  # type: ignore[arg-type]
+    known, data = _term_cache(language or detect_language(text)), _cut(text)
+    found: Iterable[tuple[str, int]]
+    if len(text) < LONG_TEXT:
+        found = Counter(map(known.__getitem__, data.split())).items()
+    else:
+        found = _table().count(data, known.language, known.look_up_rare)
+    counts: dict[str, int] = {}
+    several = []
+    for terms, times in found:
+        if " " in terms:
+            several.append(f"{terms} " * times)
+        elif terms in counts:
+            counts[terms] += times
+        else:
+            counts[terms] = times
+    for term, times in Counter("".join(several).split()).items():
+        counts[term] = counts.get(term, 0) + times
+    counts.pop("", 0)
+    return counts
 
 
 def terms_of(text: str, language: str = "") -> list[str]:
     """The terms in their order, with repeats."""
-    terms: list[str] = []
-    for found in _look_up(text, language):
-        if isinstance(found, str):
-            terms.append(found)
-        else:
-            terms += found
-    return terms
+    known = _term_cache(language or detect_language(text))
+    return " ".join(map(known.__getitem__, _cut(text).split())).split()
 
 
 @lru_cache(maxsize=2**13)
@@ -78,22 +91,21 @@ def surface_words(text: str, language: str = "") -> dict[str, str]:
     """Each term's commonest spelling in the text, for showing to people."""
     latin = _term_cache(language or detect_language(text)).language
     spellings: Counter[tuple[str, str]] = Counter()
-    for chunk, times in Counter(_chunks(text)).items():
-        for pair in _analyse(chunk, latin):
+    for chunk, times in Counter(_cut(text).split()).items():
+        for pair in zip(*_analyse(chunk, latin), strict=True):
             spellings[pair] += times
     return {term: word for (term, word), _ in reversed(spellings.most_common())}
 
 
-def _chunks(text: str) -> list[bytes]:
-    return text.encode(errors="replace").translate(_CUT).split()
+def _cut(text: str) -> bytes:
+    return text.encode(errors="replace").translate(_CUT)
 
 
-def _look_up(text: str, language: str) -> Iterator[_Terms]:
-    return filter(None, map(_term_cache(language or detect_language(text)).__getitem__, _chunks(text)))
+class _TermCache(dict[bytes, str]):
+    """A cache of the terms that each chunk gives in one language. Looking a new chunk up analyses it.
 
-
-class _TermCache(dict[bytes, _Terms]):
-    """A cache of the terms that each chunk gives in one language. Looking a new chunk up analyses it."""
+    Most chunks give one term, or none. Several have spaces between them.
+    """
 
     __slots__ = ("_stem", "_stop_words", "language")
 
@@ -101,32 +113,35 @@ class _TermCache(dict[bytes, _Terms]):
         self.language = language
         self._stop_words, self._stem = stop_words(language), _stemmer(language)
 
-    def __missing__(self, chunk: bytes) -> _Terms:
-        terms: _Terms
-        if chunk.isalnum():
-            word = chunk.decode()
-            ordinary = 1 < len(word) <= MAX_WORD and word.isalpha() and word not in self._stop_words
-            terms = self._stem(word) if ordinary and self._stem else ""  # most words, the short way
-            if not (terms and terms.isascii()):
-                terms = _term(word, self.language)
-        else:
-            found = [term for term, _ in _analyse(chunk, self.language)]
-            terms = tuple(found) if len(found) > 1 else "".join(found)
-            if len(found) > 3:
-                return terms
+    def look_up_rare(self, chunk: bytes) -> str:
+        """For what the table lacks. Only chunks that are slow to analyse are worth keeping here too."""
+        return self._plain_term(chunk) if chunk.isalnum() else self[chunk]
+
+    def _plain_term(self, chunk: bytes) -> str:
+        word = chunk.decode()
+        ordinary = 1 < len(word) <= MAX_WORD and word.isalpha() and word not in self._stop_words
+        term = self._stem(word) if ordinary and self._stem else ""  # most words, the short way
+        return term if term and term.isascii() else _term(word, self.language)
+
+    def __missing__(self, chunk: bytes) -> str:
+        terms = self._plain_term(chunk) if chunk.isalnum() else " ".join(_analyse(chunk, self.language)[0])
         if len(chunk) <= MAX_WORD:
             if next(_cached_chunks) % MAX_CACHED_WORDS == 0:
-                _canonical.clear()
                 for term_cache in list(_term_caches.values()):
                     term_cache.clear()
-            self[chunk] = terms = _canonical.setdefault(terms, terms)
+            self[chunk] = terms
         return terms
 
 
 _term_caches: dict[str, _TermCache] = {}
 _cached_chunks = count(1)
-#: One object for each cached term: dicts find a key quickest when it is the very same object.
-_canonical: dict[_Terms, _Terms] = {}
+
+
+@cache
+def _table() -> "TermTable":
+    from scenthound.text.term_table import TermTable  # NumPy is slow to import
+
+    return TermTable(TABLE_BITS)
 
 
 @lru_cache(maxsize=256)
@@ -137,14 +152,17 @@ def _term_cache(tag: str) -> _TermCache:
     return _term_caches.setdefault(language, _TermCache(language))
 
 
-def _analyse(chunk: bytes, latin: str) -> Iterator[tuple[str, str]]:
-    """Each term of a chunk, with the word that it came from."""
+def _analyse(chunk: bytes, latin: str) -> tuple[list[str], list[str]]:
+    """The terms of a chunk, and the word that each came from."""
+    terms: list[str] = []
+    words: list[str] = []
     invisible, tokens = _patterns()
     text = invisible.sub("", unicodedata.normalize("NFKC", chunk.decode()).lower())
     for han, unspaced, word in tokens.findall(text):
         if word:
             if term := _term(word.casefold().replace("ё", "е"), latin):
-                yield term, word
+                terms.append(term)
+                words.append(word)
             continue
         run = han or unspaced
         pairs = list(map(add, run, run[1:]))
@@ -154,7 +172,9 @@ def _analyse(chunk: bytes, latin: str) -> Iterator[tuple[str, str]]:
             pairs = [pair for pair in pairs if pair not in stop_words("ja")]
         elif script_of(run[0]) == "HANGUL":
             pairs.append(run[0])
-        yield from zip(pairs, pairs, strict=True)
+        terms += pairs
+        words += pairs
+    return terms, words
 
 
 @cache

@@ -1,8 +1,16 @@
 """Term weights and similarities, as Sandhya and Rafiq define them."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Collection, Mapping
-from math import hypot, log
+from itertools import repeat
+from math import fsum, hypot, log, sqrt
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 class Frequencies:
@@ -11,6 +19,7 @@ class Frequencies:
     def __init__(self, pages: int = 0, counts: Mapping[str, int] | None = None) -> None:
         self.pages = pages
         self.counts: Mapping[str, int] = Counter(counts)
+        self._latest: tuple[int, list[str], NDArray[np.float64]] | None = None
 
     def add(self, terms: Collection[str]) -> None:
         """Count one more page, given its distinct terms or its term counts."""
@@ -22,6 +31,16 @@ class Frequencies:
         """`ln((N + 1) / df)`. A term that no page has yet takes df = 1."""
         return log((self.pages + 1) / self.counts.get(term, 1))
 
+    def log_counts(self, terms: Collection[str]) -> NDArray[np.float64]:
+        """`ln(df)` for each term. The steps of a page ask in turn, so the latest answer is kept."""
+        import numpy as np
+
+        latest, pages, asked = self._latest, self.pages, list(terms)
+        if latest is None or latest[:2] != (pages, asked):
+            counts = np.fromiter(map(self.counts.get, asked, repeat(1)), np.int64, len(asked))
+            latest = self._latest = pages, asked, np.log(counts)
+        return latest[2]
+
 
 def weights(terms: Mapping[str, float], frequencies: Frequencies) -> dict[str, float]:
     """`(0.5 + 0.5 · f / max f) · ln((N + 1) / df)` for each term."""
@@ -29,6 +48,21 @@ def weights(terms: Mapping[str, float], frequencies: Frequencies) -> dict[str, f
         return {}
     step, pages, df = 0.5 / max(terms.values()), frequencies.pages + 1, frequencies.counts.get
     return {term: (0.5 + step * count) * log(pages / df(term, 1)) for term, count in terms.items()}
+
+
+def cosine_to(vector: Mapping[str, float], terms: Mapping[str, int], frequencies: Frequencies) -> float:
+    """The cosine of a unit vector and the `weights` of a page's terms, which are too many for a loop."""
+    shared = vector.keys() & terms.keys()
+    if not shared:
+        return 0.0
+    import numpy as np
+
+    counts = np.fromiter(terms.values(), np.float64, len(terms))
+    step = 0.5 / float(counts.max())
+    page = (0.5 + step * counts) * (log(frequencies.pages + 1) - frequencies.log_counts(terms))
+    # Summed exactly, since a set's order differs from one process to the next.
+    product = fsum(vector[term] * (0.5 + step * terms[term]) * frequencies.idf(term) for term in shared)
+    return min(1.0, product / (sqrt(page @ page) or 1.0))
 
 
 def unit(vector: Mapping[str, float]) -> dict[str, float]:

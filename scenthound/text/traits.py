@@ -20,6 +20,7 @@ OWN_TEXT, OWN_NUMBERS = 0.07, 2
 _MOST = 32  # words of a title, numbers or images
 _START = 6_000  # characters in which numbers are looked for
 
+_FOLDERS = re.compile(r"(?<!\S)\S*/")
 _WORD = re.compile(r"\w+")
 #: Neither a time of day nor a piece of an identifier.
 _NUMBER = re.compile(r"[0-9](?<![\w:.,].)\d{0,6}+(?:[.,]\d{1,3}|:\d)*+(?![\w:])", re.ASCII)
@@ -38,7 +39,7 @@ class Traits(Struct, array_like=True):
     @classmethod
     def of(cls, record: Record, hashes: Features | None, images: Sequence[str]) -> Traits:
         # A file's name is the same wherever a page with relative addresses is served.
-        pictures = _set(re.sub(r"\S*/", "", image) for image in images)
+        pictures = _set([_FOLDERS.sub("", image) for image in images])
         if hashes is None:  # too short to have near copies
             return cls(0, 0, b"", b"", b"", pictures)
         heading = record.metadata.headings[:1] if record.metadata else []

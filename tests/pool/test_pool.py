@@ -18,6 +18,7 @@ from scenthound.pool import process as processes
 from scenthound.pool.jobs import Job
 from scenthound.pool.pool import Pool
 from scenthound.records import Exchange, Record
+from scenthound.signals.spam import is_stuffed
 from scenthound.store import warc
 from scenthound.text.copies import Fingerprint
 from scenthound.text.terms import count_page
@@ -95,6 +96,7 @@ def test_a_process_gives_what_the_worker_would(runner):
             assert page == job.read()
             count_page(record := record_of(page))
             assert list(ahead.terms(record).items()) == list(record.terms.items())
+            assert ahead.is_stuffed(record) is is_stuffed(record)
             own = Fingerprint.of(record, telling_images(job.body, record.text))
             assert ahead.fingerprint(record, job.body) == own
             *made, digest = ahead.members(record, job.exchange)
@@ -118,6 +120,7 @@ def test_work_done_ahead_is_dropped_if_the_page_changes():
         for name in ("title", "text", "language"):
             setattr(record := record_of(page), name, "de")
             assert ahead.terms(record) is ahead.fingerprint(record, job.body) is None
+            assert ahead.is_stuffed(record) is None
         record = record_of(page)
         assert ahead.fingerprint(record, b"rendered") is ahead.members(record, None) is None
         record.outcome = Outcome.UNCHANGED

@@ -1,10 +1,12 @@
 from collections import Counter
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from scenthound.text import terms
+from scenthound.text.term_table import TermTable
 from scenthound.text.terms import count_page, count_terms, detect_language, surface_words, terms_of
 from tests.extract.documents import prose, reading
 
@@ -101,3 +103,35 @@ def test_the_three_views_of_any_text_agree(text, language):
     assert counts == Counter(terms_of(text, language))
     assert counts.keys() == surface_words(text, language).keys()
     assert all(term and term.encode() and term.split() == [term] for term in counts)
+
+
+#: Around the longest chunk and the longest terms that the table holds, and alike up to those lengths.
+EDGES = [
+    *("x" * length + last for length in (12, 13, 14, 30, 31, 32, 39, 40) for last in "yz"),
+    *("птицами" * 2 + "ми" + last for last in ("", "а", "б")),
+    *("the", "die", "nests", "nesting", "Vögel", "1990–1995", "鸟类的迁徙和筑巢行为研究", "c++", "\ud800"),
+]
+
+
+@given(
+    st.lists(st.sampled_from(EDGES) | st.text(max_size=5), max_size=60).map(" ".join),
+    st.sampled_from(["en", "de"]),
+    st.sampled_from([TermTable(1), TermTable(12)]),
+)
+def test_the_table_gives_the_same_counts_in_the_same_order(text, language, table):
+    expected = list(count_terms(text, language).items())
+    with patch.multiple(terms, LONG_TEXT=0, _table=lambda: table):
+        assert [list(count_terms(text, language).items()) for _ in range(2)] == [expected] * 2
+
+
+def test_the_table_analyses_a_chunk_once_for_each_language():
+    table, asked = TermTable(12), []
+
+    def analyse(chunk):
+        asked.append(chunk)
+        return chunk.decode().upper()
+
+    for language in ("en", "en", "de"):
+        assert list(table.count(b"bee ", language, analyse)) == [("BEE", 1)]
+    assert list(table.count(b" bee  bee", "en", analyse)) == [("BEE", 2)]
+    assert asked == [b"bee", b"bee"]

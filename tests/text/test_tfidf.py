@@ -8,7 +8,7 @@ from scenthound.frontier.connect import connect
 from scenthound.frontier.contract import FrontierUnavailableError
 from scenthound.relevance import frequencies as sharing
 from scenthound.relevance.frequencies import SharedFrequencies
-from scenthound.text.tfidf import Frequencies, cosine, jaccard, unit, weights
+from scenthound.text.tfidf import Frequencies, cosine, cosine_to, jaccard, unit, weights
 from tests.conftest import needs_gensim
 
 
@@ -168,3 +168,17 @@ def test_the_vocabulary_is_bounded_also_before_the_first_merge(frontier, monkeyp
         assert len(worker.frequencies.counts) <= 200
     worker.merge(frontier, final=True)
     assert (worker.frequencies.pages, worker.frequencies.counts["common"]) == (500, 500)
+
+
+def test_the_cosine_to_a_unit_vector_follows_the_terms_and_the_frequencies():
+    pages, frequencies = corpus(20), Frequencies()
+    vector = unit({"t1": 1, "t3": 2, "t7": 5})
+    for page in pages:
+        for terms in (page, pages[0]):
+            expected = cosine(vector, weights(terms, frequencies))
+            assert cosine_to(vector, terms, frequencies) == pytest.approx(expected)
+        frequencies.add(pages[0] + page)
+        assert cosine_to(vector, pages[0], frequencies) == pytest.approx(
+            cosine(vector, weights(pages[0], frequencies))
+        )
+    assert cosine_to(vector, {}, frequencies) == 0
