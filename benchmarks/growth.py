@@ -1,10 +1,10 @@
-"""Time, peak memory and disk of a crawl of N small pages, and of each command on it. It needs Linux.
+"""Time, peak memory and disk of a crawl of N made-up pages, and of each command on it. It needs Linux.
 
-    python -m benchmarks.growth N [--folder DIR] [--only ROW ...]
+    python -m benchmarks.growth N [--small] [--folder DIR] [--only ROW ...] [--without ROW ...]
 
-With --folder the crawl is kept. If it is there already, the rows that fetch pages are left out.
-Memory is the sum over a command's processes. The rows run in order, and the first that needs an index pays
-for it.
+With --folder the crawl is kept, and any rows can be run on it later: `crawl` then goes on from where it was
+stopped, and `nightly` runs another night. Memory is the sum over a command's processes. The rows run in
+order, and the first that needs an index pays for it. What a row writes is deleted after it.
 """
 
 import argparse
@@ -12,103 +12,97 @@ import json
 import os
 import re
 import signal
-import subprocess
 import sys
 import tempfile
-import threading
-import time
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 from urllib.request import urlopen
 
-from benchmarks.growing_web import TOPIC, GrowingWeb
+from benchmarks.growing_web import TOPIC, GrowingWeb, SmallWeb
+from benchmarks.measured import measure, wait_until_idle
 from benchmarks.tables import print_table
 
 NIGHT = 1000
-FETCHING = ("crawl", "nightly")
+#: `toc` reads a site's own files and no crawl. It gets one for so many pages of the crawl.
+PAGES_A_FILE = 100
 VIEWS = ("index", "pages", "changes", "search?q=honey", "browse", "keyword?word=queen", "live", "review")
-
-
-def commands(web, pages, crawl, scratch):
-    """Each row's name and command. They are made one by one, as `why` needs the crawl."""
-    fetching = ["--out", crawl, "--delay=0", "--allow-private", "--quiet"]
-    yield "crawl", ["crawl", web.url(0), "--topic", TOPIC, f"--max-pages={pages}", *fetching]
-    yield "judge", ["judge", crawl]
-    yield "nightly", ["nightly", f"--max-pages={NIGHT}", *fetching]
-    yield "status", ["status", crawl]
-    yield "why", ["why", crawl, json.loads((crawl / "manifest.json").read_text())["seeds"][0]]
-    yield "sites", ["sites", crawl]
-    yield "export", ["export", crawl]
-    for form in ("csv", "parquet", "graphml"):
-        yield f"export {form}", ["export", crawl, "--format", form]
-    for form in ("chunks", "markdown"):
-        yield f"export {form}", ["export", crawl, "--corpus", "--format", form]
-    yield "export differences", ["export", crawl, "--changed-since=initial"]
-    yield "deliver", ["deliver", crawl, "--to", scratch / "delivered"]
-    yield "search", ["search", crawl, "honey"]
-    yield "teach", ["teach", crawl, "--next=5", "--json"]
-    yield "analyze", ["analyze", crawl]
-    yield "report", ["report", crawl, "--out", scratch / "report.html"]
-    yield "serve", ["serve", crawl, "--port=0"]
-
-
-def resident(pid):
-    """The bytes in memory of a process and its descendants."""
-    total = 0
-    with suppress(OSError):  # it has just ended
-        total = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-        for task in Path(f"/proc/{pid}/task").iterdir():
-            total += sum(map(resident, (task / "children").read_text().split()))
-    return total
-
-
-def cpu_ticks(pid):
-    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
+_FETCHING = "--out {crawl} --delay=0 --allow-private --quiet"
+ROWS = {
+    "crawl": "crawl {seed} --topic {topic} --max-pages={pages} " + _FETCHING,
+    "judge": "judge {crawl}",
+    "nightly": f"nightly --max-pages={NIGHT} " + _FETCHING,
+    "status": "status {crawl}",
+    "why": "why {crawl} {seed}",
+    "sites": "sites {crawl}",
+    "export": "export {crawl}",
+    "export csv": "export {crawl} --format csv",
+    "export parquet": "export {crawl} --format parquet",
+    "export graphml": "export {crawl} --format graphml",
+    "export gensim": "export {crawl} --format gensim --output {scratch}/gensim",
+    "export chunks": "export {crawl} --corpus --format chunks",
+    "export markdown": "export {crawl} --corpus --format markdown",
+    "export differences": "export {crawl} --changed-since=initial",
+    "deliver": "deliver {crawl} --to {scratch}/delivered",
+    "search": "search {crawl} honey",
+    "mcp": "mcp {crawl}",
+    "teach": "teach {crawl} --next=5 --json",
+    "analyze": "analyze {crawl}",
+    "report": "report {crawl} --out {scratch}/report.html",
+    "compare": "compare {crawl} --out {scratch}/comparison",
+    "serve": "serve {crawl} --port=0",
+    "toc": "toc {scratch}",
+    "reread": "reread {crawl}",
+    "prune": "prune {crawl} --keep-runs=1 --dry-run",
+}
 
 
 def browse(server):
     """Open each view, wait for the work that this sets off, and stop the server."""
     try:
-        origin = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
+        if not (origin := re.search(r"http://[\d.:]+", server.stdout.readline())):
+            raise ValueError("the server named no address")
         for _ in range(2):
             for view in VIEWS:
-                with urlopen(f"{origin}/{view}") as response:
+                with urlopen(f"{origin[0]}/{view}") as response:
                     response.read()
-            before = -10
-            while (now := cpu_ticks(server.pid)) - before > 5:
-                before = now
-                time.sleep(2)
+            wait_until_idle(server.pid)
     finally:
         os.kill(server.pid, signal.SIGTERM)  # `terminate` could reap it, and lose its figures
 
 
-def measure(words):
-    """The command's seconds, CPU seconds and peak megabytes."""
-    serves, began, ended, sizes = words[0] == "serve", time.monotonic(), threading.Event(), []
+def use_tools(url, server):
+    """Call each reading tool, and hang up."""
 
-    def watch():
-        while not ended.wait(0.25):
-            sizes.append(resident(process.pid))
+    def send(**message):
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
 
-    with (
-        tempfile.TemporaryFile("w+") as errors,
-        subprocess.Popen(
-            [sys.executable, "-m", "scenthound", *words],
-            stdout=subprocess.PIPE if serves else subprocess.DEVNULL,
-            stderr=errors,
-            text=True,
-        ) as process,
-    ):
-        threading.Thread(target=watch, daemon=True).start()
-        if serves:
-            browse(process)
-        _, status, usage = os.wait4(process.pid, 0)
-        ended.set()
-        if status:
-            errors.seek(0)
-            sys.exit(f"{words[0]} failed: {errors.read()}")
-    peak = max([usage.ru_maxrss * 1024, *sizes])
-    return time.monotonic() - began, usage.ru_utime + usage.ru_stime, peak / 1e6
+    def call(method, **params):
+        send(id=params.get("name", method), method=method, params=params)
+        if "result" not in (reply := json.loads(server.stdout.readline())) or reply["result"].get("isError"):
+            raise ValueError(reply)
+
+    with server.stdin:
+        about = {"name": "benchmark", "version": "1"}
+        call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=about)
+        send(method="notifications/initialized")
+        for name, arguments in (("search", {"query": "honey"}), ("read", {"url": url}), ("status", {})):
+            call("tools/call", name=name, arguments=arguments)
+
+
+def run_row(name, web, pages, crawl):
+    with tempfile.TemporaryDirectory() as scratch:
+        for number in range(1 + pages // PAGES_A_FILE) if name == "toc" else ():
+            Path(scratch, f"note-{number}.html").write_text(web.html(number))
+        values = {"crawl": crawl, "seed": web.url(0), "topic": TOPIC, "pages": pages, "scratch": scratch}
+        client = {"serve": browse, "mcp": partial(use_tools, web.url(0))}.get(name)
+        return measure([word.format(**values) for word in ROWS[name].split()], client)
+
+
+def port_of(crawl):
+    """The port that a kept crawl's pages came from, or 0 for any."""
+    manifest = crawl / "manifest.json"
+    return urlsplit(json.loads(manifest.read_text())["seeds"][0]).port if manifest.exists() else 0
 
 
 def megabytes_on_disk(crawl):
@@ -119,20 +113,30 @@ def megabytes_on_disk(crawl):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("pages", metavar="N", type=int)
-    parser.add_argument("--folder", type=Path, help="keep the crawl here, or take it from here")
-    parser.add_argument("--only", metavar="ROW", nargs="+", help="run only these rows")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        crawl = arguments.folder or Path(scratch, "crawl")
-        left_out = FETCHING if crawl.exists() else ()
-        rows = (
-            [name, *(f"{figure:,.0f}" for figure in measure(words))]
-            for name, words in commands(GrowingWeb(), arguments.pages, crawl, Path(scratch))
-            if name not in left_out and name in (arguments.only or [name])
-        )
-        print_table([f"{arguments.pages:,} pages", "Seconds", "CPU seconds", "Peak MB"], rows)
+    add = parser.add_argument
+    add("pages", metavar="N", type=int)
+    add("--small", action="store_true", help="pages with 10 new words and 4 links, instead of 60 and 10")
+    add("--folder", type=Path, help="keep the crawl here, or take it from here")
+    add("--only", metavar="ROW", nargs="+", choices=ROWS, default=ROWS, help="run only these rows")
+    add("--without", metavar="ROW", nargs="+", choices=ROWS, default=(), help="leave these rows out")
+    arguments, failed = parser.parse_args(), []
+
+    def rows():
+        for name in ROWS:
+            if name in arguments.only and name not in arguments.without:
+                *figures, failure = run_row(name, web, arguments.pages, crawl)
+                yield [name + " (failed)" * bool(failure), *(f"{figure:,.1f}" for figure in figures)]
+                if failure:
+                    failed.append(name)
+                    print(f"{name}: {failure}", file=sys.stderr, flush=True)
+
+    with tempfile.TemporaryDirectory() as temporary:
+        crawl = arguments.folder or Path(temporary, "crawl")
+        web = (SmallWeb if arguments.small else GrowingWeb)(port_of(crawl))
+        print_table([f"{arguments.pages:,} pages", "Seconds", "CPU seconds", "Peak MB"], rows())
         print_table(["Files", "MB"], megabytes_on_disk(crawl))
+    if failed:
+        sys.exit(f"These rows failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
