@@ -32,9 +32,16 @@ if TYPE_CHECKING:
 
 #: A page's outcome as readers see it, in SQL over `urls`.
 OUTCOME = "iif(heir, 'stored', iif(outranked_by IS NULL, urls.outcome, 'copy'))"
-_CURRENT = "current, heir, iif(current = version, urls.relevance, NULL)"
+_PLACE = "name, offset, length"
+_SEGMENT = "CROSS JOIN segments ON segments.id = segment"
+#: The arguments of `_current`: a record's place, and what has become of it since it was written.
+_STANDING = f"{_PLACE}, heir, coalesce(copy_of, outranked_by), iif(visits.id = version, urls.relevance, NULL)"
+_CURRENT = f"{_STANDING} FROM urls CROSS JOIN visits ON visits.id = current {_SEGMENT}"
+_VERSION = (
+    f"nullif(altered, version), {_STANDING} FROM urls CROSS JOIN visits ON visits.id = version {_SEGMENT}"
+)
+_IN_FETCH_ORDER = "ORDER BY visits.run_began, fetched_at, visits.id"
 _OPEN_FILES = 64
-_PLACE = "SELECT name, offset, length FROM visits JOIN segments ON segment = segments.id WHERE visits.id = ?"
 
 
 class Run(NamedTuple):
@@ -139,16 +146,14 @@ class Catalogue:
         """The latest version of each page, in fetch order. One that is gone has the outcome GONE."""
         selection = self.selection(corpus, min_relevance)
         rows = self.db.execute(
-            f"SELECT version, altered, heir, urls.relevance, {OUTCOME}, urls.key FROM urls "
-            "JOIN visits ON id = version ORDER BY visits.run_began, fetched_at, id"
+            f"SELECT urls.key, {_VERSION} WHERE urls.relevance >= ?2 AND (NOT ?1 OR {OUTCOME} = 'stored') "
+            + _IN_FETCH_ORDER,
+            selection,
         )
-        chosen = (row for row in database.snapshot(rows) if keys is None or row[5] in keys)
-        return (self._version(*row[:4]) for row in chosen if selection.holds(row[4], row[3]))
+        return (self._version(*row) for key, *row in database.snapshot(rows) if keys is None or key in keys)
 
     def page(self, key: int) -> Record | None:
-        row = self.db.execute(
-            "SELECT version, altered, heir, relevance FROM urls WHERE key = ? AND version", (key,)
-        ).fetchone()
+        row = self.db.execute(f"SELECT {_VERSION} WHERE urls.key = ?", (key,)).fetchone()
         return self._version(*row) if row else None
 
     def knows(self, key: int) -> bool:
@@ -161,15 +166,13 @@ class Catalogue:
         A revisit that found no change, or that failed, does not hide the page.
         """
         rows = self.db.execute(
-            f"SELECT {_CURRENT} FROM urls JOIN visits ON id = current WHERE ?1 IS NULL OR urls.kind = ?1 "
-            "ORDER BY visits.run_began, fetched_at, id",
-            (kind,),
+            f"SELECT {_CURRENT} WHERE ?1 IS NULL OR urls.kind = ?1 {_IN_FETCH_ORDER}", (kind,)
         )
         return (self._current(*row) for row in database.snapshot(rows))
 
     def record(self, key: int) -> Record | None:
         """One URL's record, as `records` gives it."""
-        row = self.db.execute(f"SELECT {_CURRENT} FROM urls WHERE key = ?", (key,)).fetchone()
+        row = self.db.execute(f"SELECT {_CURRENT} WHERE urls.key = ?", (key,)).fetchone()
         return self._current(*row) if row else None
 
     def history(self, key: int) -> list[Record]:
@@ -184,7 +187,7 @@ class Catalogue:
         """
         place = "revised" if judgments else "sequence"
         rows = self.db.execute(
-            f"SELECT {place}, key, {_CURRENT} FROM urls WHERE {place} > ? ORDER BY {place}", (cursor,)
+            f"SELECT {place}, urls.key, {_CURRENT} WHERE {place} > ? ORDER BY {place}", (cursor,)
         )
         return (Change(at, key, self._current(*rest)) for at, key, *rest in database.snapshot(rows))
 
@@ -192,8 +195,9 @@ class Catalogue:
         """The URLs that link or redirect to this one, each with its link. Reads every record."""
         packed_key = msgspec.msgpack.encode(key)
         found = []
-        for visit in self._column("SELECT current FROM urls ORDER BY current"):
-            frame = self.frame(visit)
+        places = f"SELECT {_PLACE} FROM visits {_SEGMENT} WHERE visits.id IN (SELECT current FROM urls)"
+        for place in database.snapshot(self.db.execute(f"{places} ORDER BY visits.id")):
+            frame = self._frame_at(*place)
             if packed_key in frame.packed():
                 record = frame.record()
                 found += [(record.url, link) for link in record.links if link.key == key]
@@ -255,21 +259,12 @@ class Catalogue:
         return self.frame(visit).record()
 
     def frame(self, visit: int) -> frames.Frame:
-        place = self.db.execute(_PLACE, (visit,)).fetchone()
+        place = self.db.execute(
+            f"SELECT {_PLACE} FROM visits {_SEGMENT} WHERE visits.id = ?", (visit,)
+        ).fetchone()
         if place is None:
-            raise ScenthoundError(f"{self.folders[0].path} was pruned while it was being read: try again")
-        name, offset, length = place
-        if name not in self._files:
-            if len(self._files) >= _OPEN_FILES:
-                os.close(self._files.pop(next(iter(self._files))))
-            self._files[name] = os.open(self.file(name + RECORDS), os.O_RDONLY)
-        frame = frames.decode(os.pread(self._files[name], length, offset), offset)
-        if frame is None:
-            raise ScenthoundError(
-                f"{self.file(name + RECORDS)} is damaged at byte {offset}: "
-                f"delete {database.path_for(self.folders)} to read on without that record"
-            )
-        return frame
+            raise self._pruned()
+        return self._frame_at(*place)
 
     def file(self, name: str) -> Path:
         """Where one of the segments' files lies."""
@@ -280,8 +275,11 @@ class Catalogue:
             raise ScenthoundError(f"{name} is missing from {self.folders[0].segments}")
         return self._paths[segment].with_name(Path(name).name)
 
-    def _current(self, visit: int, promoted: bool, relevance: float | None) -> Record:
-        record = self.visit(visit)
+    def _current(
+        self, name: str, offset: int, length: int, promoted: bool, kin: int | None, relevance: float | None
+    ) -> Record:
+        """`kin` is the key of its original, or of a copy that outranks it."""
+        record = self._frame_at(name, offset, length).record()
         if relevance is not None:
             record.relevance = relevance
         if promoted:
@@ -289,19 +287,37 @@ class Catalogue:
             if record.precedence:
                 record.detail = f"takes the place of {record.copy_of}, as the canonical or newer URL"
             record.outcome, record.copy_of = Outcome.STORED, ""
-        elif better := duplicate_promotion.stand_in(self.db, record.key):
+        elif kin is not None and (better := duplicate_promotion.stand_in(self.db, record.key)):
             record.outcome = Outcome.COPY if record.outcome is Outcome.STORED else record.outcome
             record.copy_of, record.detail = better, f"of {better}"
         return record
 
-    def _version(self, version: int, altered: int, promoted: bool, relevance: float) -> Record:
-        record = self._current(version, promoted, relevance)
-        if altered != version:
-            mark = self.visit(altered)
+    def _version(self, ended_by: int | None, *standing: Any) -> Record:
+        record = self._current(*standing)
+        if ended_by:
+            mark = self.visit(ended_by)
             moved = f"moved to {mark.links[0].url}" if mark.outcome is Outcome.REDIRECT and mark.links else ""
             record.outcome, record.run, record.status = Outcome.GONE, mark.run, mark.status
             record.detail = moved or mark.detail
         return record
+
+    def _pruned(self) -> ScenthoundError:
+        return ScenthoundError(f"{self.folders[0].path} was pruned while it was being read: try again")
+
+    def _frame_at(self, name: str, offset: int, length: int) -> frames.Frame:
+        if name not in self._files:
+            if not self._column("SELECT 1 FROM segments WHERE name = ?", name):
+                raise self._pruned()
+            if len(self._files) >= _OPEN_FILES:
+                os.close(self._files.pop(next(iter(self._files))))
+            self._files[name] = os.open(self.file(name + RECORDS), os.O_RDONLY)
+        frame = frames.decode(os.pread(self._files[name], length, offset), offset)
+        if frame is None:
+            raise ScenthoundError(
+                f"{self.file(name + RECORDS)} is damaged at byte {offset}: "
+                f"delete {database.path_for(self.folders)} to read on without that record"
+            )
+        return frame
 
     def _column(self, query: str, *values: object) -> list[Any]:
         return [row[0] for row in self.db.execute(query, values)]

@@ -2,9 +2,11 @@
 
 import os
 import sqlite3
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import msgspec
@@ -15,7 +17,7 @@ from scenthound.store.folder import Folder
 #: A catalogue of another version is rebuilt, so the tables are no part of the folder's format.
 VERSION = 11
 _WAIT_SECONDS = 600
-_PACKED_ROWS = 2000
+_PACKED_ROWS, _HELD_BYTES = 2000, 4 * 2**20
 
 _TABLES = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value);
@@ -123,9 +125,14 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 
 
 def snapshot(rows: sqlite3.Cursor) -> Iterator[list[Any]]:
-    """A query's rows as they are now, holding no lock. They wait packed, in a tenth of the memory."""
-    packed = [msgspec.msgpack.encode(some) for some in iter(lambda: rows.fetchmany(_PACKED_ROWS), [])]
-    return (row for some in packed for row in msgspec.msgpack.decode(some))
+    """A query's rows as they are now, holding no lock. If they are many, they wait in a temporary file."""
+    spool, sizes = SpooledTemporaryFile(_HELD_BYTES), []  # noqa: SIM115 - closed with the iterator
+    while some := rows.fetchmany(_PACKED_ROWS):
+        sizes.append(spool.write(msgspec.msgpack.encode(some)))
+    spool.seek(0)
+    taken = (row for size in sizes for row in msgspec.msgpack.decode(spool.read(size)))
+    weakref.finalize(taken, spool.close)
+    return taken
 
 
 def start_afresh(db: sqlite3.Connection) -> None:

@@ -7,9 +7,10 @@ from itertools import islice
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from scenthound.outcomes import Outcome
+from scenthound.records import Record
 from scenthound.store import duplicate_promotion, frames, judgment_index
 from scenthound.store.database import start_afresh, transaction
 from scenthound.store.folder import Folder
@@ -24,8 +25,16 @@ _SAVE_STATE = (
     f"INSERT INTO urls (key, {', '.join(_URL)}) VALUES (?{', ?' * len(_URL)}) "
     f"ON CONFLICT (key) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in _URL)}"
 )
+_ADD_URL = f"INSERT INTO urls (key, {', '.join(_URL)}, sequence, revised) VALUES (?{', ?' * len(_URL)}, ?, ?)"
+_ADD_VISIT = f"INSERT INTO visits VALUES (?{', ?' * 22})"
+_ENTANGLED = """
+SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM urls WHERE urls.key = value)
+    OR EXISTS (SELECT 1 FROM urls WHERE copy_of = value) OR EXISTS (SELECT 1 FROM urls WHERE redirects_to = value)
+    OR EXISTS (SELECT 1 FROM judgments WHERE judgments.key = value)
+"""
+_REFERRING = duplicate_promotion.COPIES | {Outcome.REDIRECT}
 #: Frames in one transaction. Other processes get their turn in between.
-_BATCH = 2000
+_BATCH = 5000
 
 
 class _Head(msgspec.Struct, gc=False):
@@ -52,6 +61,15 @@ class _Head(msgspec.Struct, gc=False):
     revised_at: float | None = None
     on_demand: bool = False
     language: str = ""
+
+
+class _Found(msgspec.Struct, gc=False):
+    """A record on its way into the catalogue."""
+
+    head: _Head
+    place: tuple[int, int, int]  # its segment, offset and length
+    written_at: int
+    whole: Record | None  # of a copy or a redirect
 
 
 _heads = msgspec.msgpack.Decoder(_Head)
@@ -112,14 +130,16 @@ def _index_batch(db: sqlite3.Connection, name: str, path: Path, size: int) -> bo
     with transaction(db):
         db.execute("INSERT OR IGNORE INTO segments (name, position, size) VALUES (?, 0, 0)", (name,))
         segment, position = db.execute("SELECT id, position FROM segments WHERE name = ?", (name,)).fetchone()
-        heads = []
-        if size:
-            for frame in islice(frames.scan(path, position), _BATCH):
-                heads.append(_heads.decode(frame.packed()))
-                _add_visit(db, heads[-1], frame, segment)
-                position = frame.end
-        _stretch_runs(db, heads)
-        more = len(heads) == _BATCH
+        batch = []
+        for frame in islice(frames.scan(path, position), _BATCH) if size else ():
+            head, position = _heads.decode(frame.packed()), frame.end
+            whole = _without_content(frame.record()) if head.outcome in _REFERRING else None
+            batch.append(
+                _Found(head, (segment, frame.offset, position - frame.offset), frame.written_at, whole)
+            )
+        _add_visits(db, batch)
+        _stretch_runs(db, [found.head for found in batch])
+        more = len(batch) == _BATCH
         db.execute(
             "UPDATE segments SET position = ?, size = ? WHERE id = ?",
             (position, position if more else size, segment),
@@ -127,61 +147,99 @@ def _index_batch(db: sqlite3.Connection, name: str, path: Path, size: int) -> bo
     return more
 
 
-def _add_visit(db: sqlite3.Connection, head: _Head, frame: frames.Frame, segment: int) -> None:
-    began = _run_began(db, head, frame.written_at)
-    facts = (head.fetched_at, head.outcome, head.status, head.content_hash, head.relevance, head.changed)
-    is_seed = head.depth == 0 and head.source != 0
-    place = (segment, frame.offset, frame.end - frame.offset)
-    row = (
-        began,
-        *facts,
-        head.key,
-        head.kind,
-        head.size,
-        head.modified_at,
-        *place,
-        is_seed,
-        _refers_to(db, head, frame),
-        head.provisional,
-        head.depth if head.source else None,
-        head.precedence,
-        head.on_demand,
-        head.language,
-    )
-    # Ids start from the clock, so that one from before a rebuild never names another visit after it.
-    visit_id = (db.execute("SELECT max(id) FROM visits").fetchone()[0] or time.time_ns() // 1000) + 1
-    db.execute(f"INSERT INTO visits VALUES (?, {'?, ' * len(row)} NULL)", (visit_id, *row))
-    if head.revised_at:
-        db.execute("INSERT INTO revisions VALUES (?, ?)", (visit_id, head.revised_at))
-    visits = [Visit(visit_id, began, *facts)]
+def _without_content(record: Record) -> Record:
+    return replace(record, text="", terms={}, links=record.links[:1])
 
+
+def _add_visits(db: sqlite3.Connection, batch: Sequence[_Found]) -> None:
+    """Most are the first visits to URLs that nothing else in the catalogue bears on. Those go in together."""
+    keys = msgspec.json.encode(sorted(found.head.key for found in batch)).decode()
+    entangled = {key for (key,) in db.execute(_ENTANGLED, (keys,))}
+    # Ids start from the clock, so that one from before a rebuild never names another visit after it.
+    last_id = db.execute("SELECT max(id) FROM visits").fetchone()[0] or time.time_ns() // 1000
+    runs: dict[str, int] = {}
+    plain: list[tuple[_Found, Visit]] = []
+    for visit_id, found in enumerate(batch, last_id + 1):
+        head = found.head
+        if head.run not in runs:
+            runs[head.run] = _run_began(db, head, found.written_at)
+        facts = (head.fetched_at, head.outcome, head.status, head.content_hash, head.relevance, head.changed)
+        visit = Visit(visit_id, runs[head.run], *facts)
+        if head.revised_at:
+            db.execute("INSERT INTO revisions VALUES (?, ?)", (visit_id, head.revised_at))
+        if found.whole or head.key in entangled:
+            _add_first_visits(db, plain)
+            plain.clear()
+            refers_to = _refers_to(db, found.whole) if found.whole else None
+            _add_visit(db, found, visit, refers_to)
+            entangled.add(refers_to)
+        else:
+            plain.append((found, visit))
+        entangled.add(head.key)
+    _add_first_visits(db, plain)
+
+
+def _add_first_visits(db: sqlite3.Connection, plain: Sequence[tuple[_Found, Visit]]) -> None:
+    if not plain:
+        return
+    (sequence,) = db.execute(f"SELECT {duplicate_promotion.NEXT}").fetchone()
+    visits, urls = [], []
+    for found, visit in plain:
+        head, state, sequence = found.head, UrlState(), max(sequence, visit.id)
+        visits.append(_visit_row(found, visit, None, state.take(visit).value))
+        urls.append((head.key, head.url, head.host, head.kind, *astuple(state), sequence, sequence))
+        sequence += 1
+    db.executemany(_ADD_VISIT, visits)
+    db.executemany(_ADD_URL, urls)
+
+
+def _add_visit(db: sqlite3.Connection, found: _Found, visit: Visit, refers_to: int | None) -> None:
+    head, visits = found.head, [visit]
+    db.execute(_ADD_VISIT, _visit_row(found, visit, refers_to, None))
     known = db.execute(f"SELECT {URL_STATE} FROM urls WHERE key = ?", (head.key,)).fetchone()
     state = UrlState(*known or ())
     before = (state.current, state.altered)
-    if state.run_began >= began:  # a repeat, or a late write: go through the history again
+    if state.run_began >= visit.run_began:  # a repeat, or a late write: go through the history again
         db.execute("UPDATE visits SET event = NULL WHERE key = ?", (head.key,))
         rows = db.execute(f"SELECT {VISIT} FROM visits WHERE key = ?", (head.key,))
         visits, state = one_per_run(Visit(*row) for row in rows), UrlState()
     db.executemany("UPDATE visits SET event = ? WHERE id = ?", [(state.take(v), v.id) for v in visits])
     db.execute(_SAVE_STATE, (head.key, head.url, head.host, head.kind, *astuple(state)))
     if (state.current, state.altered) != before:
-        duplicate_promotion.follow(db, head.key, state.current, visit_id)
+        duplicate_promotion.follow(db, head.key, state.current, visit.id)
     judgment_index.apply(db, head.key, state.version)
 
 
-def _refers_to(db: sqlite3.Connection, head: _Head, frame: frames.Frame) -> int | None:
-    if head.outcome == Outcome.REDIRECT:
-        return next((link.key for link in frame.record().links), None)
-    if head.outcome not in duplicate_promotion.COPIES:
-        return None
+def _visit_row(found: _Found, visit: Visit, refers_to: int | None, event: str | None) -> tuple[object, ...]:
+    head = found.head
+    return (
+        *astuple(visit),
+        head.key,
+        head.kind,
+        head.size,
+        head.modified_at,
+        *found.place,
+        head.depth == 0 and head.source != 0,
+        refers_to,
+        head.provisional,
+        head.depth if head.source else None,
+        head.precedence,
+        head.on_demand,
+        head.language,
+        event,
+    )
+
+
+def _refers_to(db: sqlite3.Connection, record: Record) -> int | None:
+    if record.outcome is Outcome.REDIRECT:
+        return next((link.key for link in record.links), None)
     try:
-        key, former = locate_page(head.copy_of).key, former_link(head.copy_of)
+        key, former = locate_page(record.copy_of).key, former_link(record.copy_of)
     except ValueError:
         return None
     # Release 0.1.0, whose extractor was the first, may have stored the original under another key.
     if former and (
-        frame.record().extractor <= 1
-        or db.execute("SELECT 1 FROM urls WHERE key = ?", (former.key,)).fetchone()
+        record.extractor <= 1 or db.execute("SELECT 1 FROM urls WHERE key = ?", (former.key,)).fetchone()
     ):
         return former.key
     return key

@@ -14,13 +14,20 @@ from scenthound.store.judgments import read_judging, read_judgments
 
 #: The outcomes of the versions that are judged, in SQL.
 JUDGED = "('stored', {})".format(", ".join(f"'{outcome}'" for outcome in sorted(COPIES)))
+_RELEVANCE = "coalesce(judgments.relevance, visits.relevance)"
 # A version that waits to be judged keeps the judgment of the one before it.
 _STANDING = f"""
-SELECT coalesce(judgments.relevance, visits.relevance), judgments.id FROM visits
-LEFT JOIN judgments ON judgments.key = visits.key AND outcome IN {JUDGED}
+FROM visits LEFT JOIN judgments ON judgments.key = visits.key AND visits.outcome IN {JUDGED}
     AND (version_at = fetched_at OR provisional)
 LEFT JOIN judgings ON judgings.id = judging
-WHERE visits.id = ? ORDER BY version_at = fetched_at DESC, written_at DESC, name DESC LIMIT 1
+WHERE visits.id = {{}} ORDER BY version_at = fetched_at DESC, written_at DESC, name DESC LIMIT 1
+"""
+# `apply` for all the pages of a judging. They are written in the table's order, and revised in the file's.
+_APPLY_ALL = f"""
+UPDATE urls SET (revised, relevance, judgment) = (
+    SELECT iif({_RELEVANCE} = urls.relevance, revised, ?2 + (SELECT max(id) FROM judgments WHERE key = urls.key)),
+        {_RELEVANCE}, judgments.id {_STANDING.format("version")}
+) WHERE version AND key IN (SELECT key FROM judgments WHERE id >= ?1)
 """
 
 
@@ -46,11 +53,16 @@ def index_file(db: sqlite3.Connection, path: Path, size: int) -> None:
     names = ("written_at", "judged_at", "run", "in_run", "topic", "pages", "threshold")
     values: Mapping[str, object] = msgspec.structs.asdict(judging) | {"id": added.lastrowid}
     db.execute(f"UPDATE judgings SET {', '.join(f'{n} = :{n}' for n in names)} WHERE id = :id", values)
-    for one in read_judgments(path):
-        facts = (one.version_at, one.relevance, one.decided_by, msgspec.msgpack.encode(one.evidence))
-        db.execute("INSERT INTO judgments VALUES (NULL, ?, ?, ?, ?, ?, ?)", (one.key, values["id"], *facts))
-        if page := db.execute("SELECT version FROM urls WHERE key = ?", (one.key,)).fetchone():
-            apply(db, one.key, page[0])
+    first, place = db.execute(f"SELECT coalesce(max(id), 0) + 1, {NEXT} FROM judgments").fetchone()
+    encode = msgspec.msgpack.Encoder().encode
+    db.executemany(
+        "INSERT INTO judgments VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        (
+            (one.key, added.lastrowid, one.version_at, one.relevance, one.decided_by, encode(one.evidence))
+            for one in read_judgments(path)
+        ),
+    )
+    db.execute(_APPLY_ALL, (first, place - first))
 
 
 def apply(db: sqlite3.Connection, key: int, version: int) -> None:
@@ -58,7 +70,8 @@ def apply(db: sqlite3.Connection, key: int, version: int) -> None:
     if not version:
         db.execute("UPDATE urls SET judgment = NULL WHERE key = ? AND judgment", (key,))
         return
-    relevance, judgment = db.execute(_STANDING, (version,)).fetchone()
+    query = f"SELECT {_RELEVANCE}, judgments.id {_STANDING.format('?')}"
+    relevance, judgment = db.execute(query, (version,)).fetchone()
     db.execute(
         f"UPDATE urls SET revised = iif(relevance = ?1, revised, {NEXT}), relevance = ?1, judgment = ?2 "
         "WHERE key = ?3 AND (relevance, judgment) IS NOT (?1, ?2)",
