@@ -213,7 +213,7 @@ class Export:
             pages = map(_as_shown(catalogue, self.keep_template), pages)
         if form == "gensim" and isinstance(output, Place):
             with output.filling() as folder:
-                return formats.write_gensim(pages, catalogue.frequencies(), folder)
+                return formats.write_gensim(catalogue, pages, folder)
         if form == "markdown" and isinstance(output, Place) and output.suffix != ".md":
             return mirror(
                 output, formats.markdown_documents(catalogue, pages, self.link_urls), catalogue.knows

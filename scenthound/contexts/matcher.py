@@ -179,18 +179,20 @@ class Matcher:
         return self.records(self.search.sample(size))
 
     def _match(self, keyword: str) -> Contexts:
-        matches = self.search.pages_with(keyword)
         by_context: dict[str | None, list[int]] = {}
-        for key, context in matches:
-            by_context.setdefault(context, []).append(key)
-        derived = self._group(keyword, self.records(by_context.pop(None, [])[:MAX_GROUPED]))
+        pages = 0
+        for key, context in self.search.pages_with(keyword):
+            pages += 1
+            if len(keys := by_context.setdefault(context, [])) < MAX_GROUPED or context is not None:
+                keys.append(key)
+        derived = self._group(keyword, self.records(by_context.pop(None, [])))
         declared = []
         for keys in sorted(by_context.values(), key=len, reverse=True):
             for record in self.records(keys[:1]):
                 about = record.metadata or Metadata()
                 words = about.keywords or toc_of(record, self.frequencies).keywords
                 declared.append(Context(" ".join(about.context.split()), True, words[:12], keys))
-        return Contexts(keyword, len(matches), declared + derived)
+        return Contexts(keyword, pages, declared + derived)
 
     def _group(self, keyword: str, records: Sequence[Record]) -> list[Context]:
         if not records:

@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from heapq import nlargest
-from itertools import islice
+from itertools import compress, islice
 from statistics import median
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 from scenthound.contexts.naming import whole_words
 from scenthound.records import Record
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.key_set import KeySet
 from scenthound.store.page_lists import ListFilters, list_keys
 from scenthound.text.terms import count_terms
 from scenthound.text.tfidf import Frequencies, unit
@@ -24,7 +25,9 @@ SAMPLE = 400
 _RENEW_AT = 0.2
 #: A page joins a group if it is at least this much as like it as a typical member is.
 _NEAR_ENOUGH = 0.5
-_TERMS, _BATCH = 100, 1000
+_TERMS, _BATCH, _MOST_BATCHES = 100, 1000, 100
+#: The place of a page that is like no group.
+_NONE = 255
 #: A page is about the words of its title, and half as much about this many of its heaviest terms.
 _TELLING, _IN_TEXT = 25, 0.5
 #: A name's further words tell the group at least this much as well as its first.
@@ -37,7 +40,7 @@ class Subtopic(NamedTuple):
     """A group of the corpus's pages."""
 
     name: str
-    keys: list[int]
+    keys: KeySet
     examples: list[str]  # the titles of its most typical pages
 
 
@@ -55,44 +58,55 @@ class SubtopicFinder:
 
     def __init__(self) -> None:
         self._groups: list[_Group] = []
-        self._grouped: set[int] = set()  # the corpus when the groups were made
-        self._places: dict[int, str] = {}  # each page's group, or "" for none
+        self._grouped = self._corpus = KeySet()  # when the groups were made, and when it was last looked at
+        self._places = bytearray()  # for each page of `_corpus`, its group's number from 1, or `_NONE`
+        self._sample: dict[int, int] = {}  # the same for the pages that were grouped, by key
         self._frequencies = Frequencies()
 
     def find(self, catalogue: Catalogue) -> Iterator[list[Subtopic]]:
         """The sub-topics, the largest first, after each batch of pages. The last list is complete."""
         corpus = list_keys(catalogue, ListFilters(in_corpus=True))
-        if len(self._grouped.symmetric_difference(corpus)) > _RENEW_AT * len(corpus):
+        common = sum(map(self._grouped.__contains__, corpus))
+        if len(self._grouped) + len(corpus) - 2 * common > _RENEW_AT * len(corpus):
             self._regroup(catalogue, corpus)
-        yield self._subtopics(corpus)
-        unplaced = iter([key for key in corpus if key not in self._places] if self._groups else ())
-        while batch := list(islice(unplaced, _BATCH)):
-            for page in filter(None, map(catalogue.page, batch)):
-                self._places[page.key] = self._nearest(self._vector(page))
-            yield self._subtopics(corpus)
+        self._follow(corpus)
+        yield self._subtopics()
+        unplaced = (at for at, place in enumerate(self._places) if not place and self._groups)
+        while batch := list(islice(unplaced, max(_BATCH, len(corpus) // _MOST_BATCHES))):
+            for at in batch:
+                if page := catalogue.page(corpus.ascending[at]):
+                    self._places[at] = self._nearest(self._vector(page))
+            yield self._subtopics()
 
-    def _subtopics(self, corpus: Sequence[int]) -> list[Subtopic]:
-        members = defaultdict(list)
-        for key in corpus:
-            members[self._places.get(key)].append(key)
+    def _follow(self, corpus: KeySet) -> None:
+        """The pages that were in the corpus before keep their places. The others have none yet."""
+        before, places = self._corpus, self._places
+        self._corpus, self._places = corpus, bytearray(len(corpus))
+        for at, key in enumerate(corpus):
+            known = before.place_of(key)
+            self._places[at] = self._sample.get(key, 0) if known is None else places[known]
+
+    def _subtopics(self) -> list[Subtopic]:
         found = []
-        for group in self._groups:
-            if keys := members[group.name]:
-                titles = [group.titles[key] for key in filter(set(keys).__contains__, group.titles)]
+        for number, group in enumerate(self._groups, 1):
+            is_member = self._places.translate(bytes(place == number for place in range(256)))
+            if keys := KeySet(compress(self._corpus, is_member)):
+                titles = [title for key, title in group.titles.items() if key in keys]
                 found.append(Subtopic(group.name, keys, list(dict.fromkeys(filter(None, titles)))[:EXAMPLES]))
         return sorted(found, key=lambda subtopic: (-len(subtopic.keys), subtopic.name))
 
-    def _regroup(self, catalogue: Catalogue, corpus: Sequence[int]) -> None:
+    def _regroup(self, catalogue: Catalogue, corpus: KeySet) -> None:
         from scenthound.contexts.meanings import Use, group_by_meaning
 
-        pages = list(filter(None, map(catalogue.page, corpus[:SAMPLE])))
+        pages = list(filter(None, map(catalogue.page, islice(corpus, SAMPLE))))
         # Counted in the corpus alone, so that what all of its pages share tells none of them apart.
         self._frequencies = Frequencies()
         for page in pages:
             self._frequencies.add(page.terms)
         uses = [Use(count_terms(_naming(page), page.language or "en"), page.terms) for page in pages]
         meanings = group_by_meaning(uses, self._frequencies.idf)
-        self._groups, self._grouped, self._places = [], set(corpus), dict.fromkeys(corpus[:SAMPLE], "")
+        self._groups, self._grouped, self._corpus = [], corpus, KeySet()
+        self._sample = dict.fromkeys(islice(corpus, SAMPLE), _NONE)
         topic = count_terms(wording := catalogue.manifest.options.topic)
         about = [
             dict.fromkeys(nlargest(_TELLING, vector, key=vector.__getitem__), _IN_TEXT)
@@ -106,7 +120,7 @@ class SubtopicFinder:
             name = ", ".join(_with_capitals(word, members) for word in words)
             if name and 1 < len(members) < len(pages) and all(name != group.name for group in self._groups):
                 self._groups.append(self._group(name, members))
-                self._places |= {page.key: name for page in members}
+                self._sample |= {page.key: len(self._groups) for page in members}
 
     def _group(self, name: str, members: Sequence[Record]) -> _Group:
         vectors, total = list(map(self._vector, members)), Counter[str]()
@@ -118,9 +132,10 @@ class SubtopicFinder:
         titles = {page.key: page.headline or page.title for page in nearest}
         return _Group(name, centre, median(cosines.values()), titles)
 
-    def _nearest(self, vector: dict[str, float]) -> str:
-        cosine, group = max((_product(vector, group.centre), group) for group in self._groups)
-        return group.name if cosine >= _NEAR_ENOUGH * group.typical else ""
+    def _nearest(self, vector: dict[str, float]) -> int:
+        numbered = enumerate(self._groups, 1)
+        cosine, group, number = max((_product(vector, group.centre), group, at) for at, group in numbered)
+        return number if cosine >= _NEAR_ENOUGH * group.typical else _NONE
 
     def _vector(self, page: Record) -> dict[str, float]:
         terms, idf = page.terms, self._frequencies.idf

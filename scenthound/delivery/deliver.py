@@ -4,6 +4,7 @@ The differences are those to the target's ledger, and not to a point in the craw
 after a prune, a new threshold, another chunk size, an upgrade or a restart.
 """
 
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from scenthound.options import Options
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.export import Row
 from scenthound.store.folder import Folder
+from scenthound.store.key_set import KeySet
 from scenthound.store.ledger import UNSURE, Entry, Ledger, Sent, open_ledger
 from scenthound.store.templates import Templates
 
@@ -69,7 +71,7 @@ def deliver(folders: Sequence[Folder], options: Options, everything: bool = Fals
 
 def _updates(catalogue: Catalogue, options: Options, ledger: Ledger) -> Iterator[_Update]:
     form, templates = FORMS[options.deliver_format](catalogue, options), Templates(catalogue)
-    crawl, left = catalogue.manifest.crawl_id, ledger.keys()
+    crawl, delivered, corpus = catalogue.manifest.crawl_id, ledger.keys(), array("q")
 
     def update(old: Entry, stamp: int, rows: list[Row]) -> _Update:
         new = {row["id"]: Sent(row["url"], form.digest(row)) for row in rows}
@@ -78,18 +80,16 @@ def _updates(catalogue: Catalogue, options: Options, ledger: Ledger) -> Iterator
         unsure = old.rows | {row["id"]: Sent(row["url"], UNSURE) for row in due}
         return _Update(due, Entry(old.key, crawl, UNSURE, unsure), Entry(old.key, crawl, stamp, new))
 
-    has_corpus = False
     for page in catalogue.pages(corpus=True):
-        has_corpus = True
-        left.discard(page.key)
+        corpus.append(page.key)
         shown, old = templates.without(page), ledger.entry(page.key)
         stamp = digest([__version__, options.chunk_size, replace(shown, warc=None)])  # a prune moves that
         if (stamp, crawl) != (old.stamp, old.crawl):
             yield update(old, stamp, form.rows(page, shown))
-    for old in map(ledger.entry, sorted(left)):
+    for old in map(ledger.entry, delivered - KeySet(corpus)):
         # An unknown page of this crawl is in a folder that is not being read. Those of the crawl before a
         # --restart stay until this one has something to put in their place.
-        if catalogue.knows(old.key) if old.crawl == crawl else has_corpus:
+        if catalogue.knows(old.key) if old.crawl == crawl else corpus:
             yield update(old, UNSURE, [])
 
 

@@ -5,13 +5,16 @@ wrote it and that nobody has changed it.
 """
 
 import re
+from array import array
 from collections.abc import Callable, Iterable
 
 import xxhash
 
 from scenthound.delivery.places import Place
+from scenthound.store.export import page_id
+from scenthound.store.key_set import KeySet
 
-_NAME = re.compile(r"([0-9a-f]{16})\.md")
+_NAME = re.compile(r"([0-7][0-9a-f]{15})\.md")
 _CHECKSUM = re.compile(rb'checksum: "(.*)"\n(?=---\n)')
 #: How every release has begun a file. The first two wrote no checksum.
 _FRONT = rb'---\nid: "%b"\nurl: ".*"\ntitle: ".*"\noutcome: ".*"\nrelevance: .*\nfetched_at: ".*"\n'
@@ -22,15 +25,14 @@ def mirror(folder: Place, documents: Iterable[tuple[str, bytes]], is_own: Callab
 
     `is_own` says whether a page's key is this crawl's, since other crawls may write to the folder too.
     """
-    left, count = set(folder.names()), 0
+    found = filter(None, map(_NAME.fullmatch, folder.names()))
+    present, written = KeySet(int(name[1], 16) for name in found), array("q")
     for name, document in documents:
         write_document(folder / name, document)
-        left.discard(name)
-        count += 1
-    for name in sorted(left):
-        if (found := _NAME.fullmatch(name)) and is_own(int(found[1], 16)):
-            remove_document(folder, found[1])
-    return count
+        written.append(int(name.removesuffix(".md"), 16))
+    for key in filter(is_own, present - KeySet(written)):
+        remove_document(folder, page_id(key))
+    return len(written)
 
 
 def write_document(file: Place, document: bytes) -> None:
@@ -41,12 +43,12 @@ def write_document(file: Place, document: bytes) -> None:
         file.write(content)
 
 
-def remove_document(folder: Place, page_id: str) -> None:
+def remove_document(folder: Place, name: str) -> None:
     """Remove a page's file, if it is as Scenthound wrote it."""
-    file = folder / f"{page_id}.md"
+    file = folder / f"{name}.md"
     content = file.read() or b""
     found = _CHECKSUM.search(content)
-    if re.match(_FRONT % page_id.encode(), content) and (
+    if re.match(_FRONT % name.encode(), content) and (
         not found or found[1] == _checksum(content.replace(found[0], b"", 1))
     ):
         file.remove()

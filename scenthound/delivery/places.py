@@ -8,7 +8,7 @@ import re
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, cast
@@ -38,7 +38,7 @@ class Place(ABC):
         """A local folder whose files become this folder's."""
 
     @abstractmethod
-    def names(self) -> list[str]:
+    def names(self) -> Iterable[str]:
         """The files in this folder, which need not exist."""
 
     @abstractmethod
@@ -140,10 +140,10 @@ class LocalPlace(Place):
     def filling(self) -> Iterator[Path]:
         yield _folder(self.path)
 
-    def names(self) -> list[str]:
-        return [
+    def names(self) -> Iterator[str]:
+        return (
             entry.name for entry in os.scandir(_folder(self.path)) if entry.is_file(follow_symlinks=False)
-        ]
+        )
 
     def read(self) -> bytes | None:
         return self.path.read_bytes() if self.path.is_file() else None

@@ -62,7 +62,7 @@ class Chunker:
     ) -> Iterator[Row]:
         """The upserts and deletes that make an export from `point`, or from any time since, current."""
         past, then = Past(self._catalogue, point, selection), Templates(self._catalogue, point.time)
-        for key in dict.fromkeys([*past.changed_keys(), *then.outdated(self._templates)]):
+        for key in past.changed_keys(then.outdated(self._templates)):
             page = self._catalogue.page(key)
             is_held = page is not None and wanted(page) and selection.holds(page.outcome, page.relevance)
             versions, is_steady = past.exported(key)

@@ -1,7 +1,9 @@
 """Pages as rows: all of them, or the differences since a run or a date."""
 
+from array import array
 from collections.abc import Container, Iterable, Iterator
 from datetime import UTC, datetime, timedelta, timezone
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +16,7 @@ from scenthound.store.database import snapshot
 from scenthound.store.duplicate_promotion import COPIES
 from scenthound.store.history import UrlState, Visit
 from scenthound.store.indexing import VISIT
+from scenthound.store.key_set import KeySet, distinct
 from scenthound.store.retention import load_retention
 from scenthound.text.tfidf import Frequencies, weights
 
@@ -176,7 +179,7 @@ def differences(
     `also` has the keys of pages that differ for a reason that their history does not show.
     """
     past = Past(catalogue, point, selection)
-    for key in dict.fromkeys([*past.changed_keys(), *also]):
+    for key in past.changed_keys(also):
         page = catalogue.page(key) or _toc(catalogue, key)
         if page is not None and selection.holds(page.outcome, page.relevance):
             yield True, page
@@ -202,20 +205,21 @@ class Past:
         self._catalogue, self._point, self._selection = catalogue, point, selection
         self._judged_from = first_judging_after(catalogue, point)
         self._widest = _widest(catalogue, selection, self._judged_from)
-        self._revised = self._keys(
+        revised = self._keys(
             "SELECT key FROM revisions CROSS JOIN visits ON id = visit JOIN urls USING (key) "
             "WHERE revised_at >= max(?1 / 1e9, ?2) AND version = id",
             *point,
         )
         # These have become copies or originals through a visit to another URL.
-        self._flipped = self._keys(
+        flipped = self._keys(
             "SELECT urls.key FROM urls CROSS JOIN visits ON id = flipped "
             "WHERE flipped > 0 AND visits.run_began > ?1 AND fetched_at >= ?2",
             *point,
         )
+        self._revised, self._flipped, self._unvisited = KeySet(revised), KeySet(flipped), revised + flipped
 
-    def changed_keys(self) -> list[int]:
-        """The URLs whose row is not the same in all of these exports."""
+    def changed_keys(self, also: Iterable[int] = ()) -> Iterator[int]:
+        """The URLs whose row is not the same in all of these exports, and those of `also`, each once."""
         altered = self._keys(
             "SELECT key FROM runs CROSS JOIN visits ON visits.run_began = began JOIN urls USING (key) "
             "WHERE began > ?1 AND ended_at >= ?2 AND fetched_at >= ?2 AND altered = id "
@@ -224,7 +228,7 @@ class Past:
             *self._point,
             self._judged_from,
         )
-        return list(altered | self._revised | self._flipped)
+        return distinct(chain(altered, self._unvisited, also))
 
     def may_have_held(self, key: int) -> bool:
         return key in self._flipped or any(self._may_hold(state, key) for state in self._states(key))
@@ -269,8 +273,8 @@ class Past:
                 relevances = (held[0] or relevances) + held[1]
             yield _State(outcome, visit, relevances, number < len(outcomes))
 
-    def _keys(self, query: str, *values: object) -> dict[int, None]:
-        return dict.fromkeys(key for (key,) in self._catalogue.db.execute(query, values))
+    def _keys(self, query: str, *values: object) -> "array[int]":
+        return array("q", (key for (key,) in self._catalogue.db.execute(query, values)))
 
 
 def _widest(catalogue: Catalogue, selection: Selection, judged_from: int) -> Selection:

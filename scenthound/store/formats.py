@@ -5,17 +5,16 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 
 from scenthound.records import Record
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.export import Row, attribution, iso_time, page_id
+from scenthound.store.gensim_files import write_gensim as write_gensim
 from scenthound.store.graphml import CONTROLS
 from scenthound.store.graphml import write_graphml as write_graphml
-from scenthound.text.tfidf import Frequencies, weights
 
 #: Excel spills a longer cell into the following rows, where its text could start a formula.
 CELL_LIMIT = 32_767
@@ -139,37 +138,3 @@ def markdown_documents(
 
 def _known(values: Row) -> Row:
     return {name: value for name, value in values.items() if value}
-
-
-def write_gensim(pages: Iterable[Record], frequencies: Frequencies, folder: Path) -> int:
-    """The dictionary, the counts, the final weights, the model that makes them, and each row's URL."""
-    from gensim.corpora import Dictionary, MmCorpus
-    from gensim.models import TfidfModel
-
-    dictionary = Dictionary()
-    dictionary.token2id = ids = {term: number for number, term in enumerate(sorted(frequencies.counts))}
-    dictionary.dfs = {ids[term]: count for term, count in frequencies.counts.items()}
-    dictionary.num_docs = frequencies.pages
-    dictionary.num_nnz = sum(frequencies.counts.values())
-    urls = []
-
-    def counts() -> Iterator[list[tuple[int, int]]]:
-        for page in pages:
-            urls.append(f"{page_id(page.key)}\t{page.url}\n")
-            yield sorted((ids[term], count) for term, count in page.terms.items() if term in ids)
-
-    def final_weights() -> Iterator[list[tuple[int, Any]]]:
-        for document in MmCorpus(str(folder / "counts.mm")):
-            terms = {dictionary[number]: int(count) for number, count in document}
-            yield [(ids[term], weight) for term, weight in weights(terms, frequencies).items()]
-
-    MmCorpus.save_corpus(str(folder / "counts.mm"), counts(), dictionary)
-    MmCorpus.save_corpus(str(folder / "tfidf.mm"), final_weights(), dictionary)
-    dictionary.save_as_text(str(folder / "dictionary.txt"))
-    (folder / "documents.tsv").write_text("".join(urls), encoding="utf-8")
-    # SMART's "a" is the paper's term factor. Its idf is set by value, so that loading needs none of our code.
-    model = TfidfModel(smartirs="atn", normalize=False)
-    model.dfs, model.num_docs, model.num_nnz = dictionary.dfs, dictionary.num_docs, dictionary.num_nnz
-    model.idfs = {number: frequencies.idf(term) for term, number in ids.items()}
-    model.save(str(folder / "tfidf.model"))
-    return len(urls)

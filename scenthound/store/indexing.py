@@ -29,7 +29,8 @@ _ADD_URL = f"INSERT INTO urls (key, {', '.join(_URL)}, sequence, revised) VALUES
 _ADD_VISIT = f"INSERT INTO visits VALUES (?{', ?' * 22})"
 _ENTANGLED = """
 SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM urls WHERE urls.key = value)
-    OR EXISTS (SELECT 1 FROM urls WHERE copy_of = value) OR EXISTS (SELECT 1 FROM urls WHERE redirects_to = value)
+    OR EXISTS (SELECT 1 FROM urls WHERE copy_of = value)
+    OR EXISTS (SELECT 1 FROM urls WHERE redirects_to = value)
     OR EXISTS (SELECT 1 FROM judgments WHERE judgments.key = value)
 """
 _REFERRING = duplicate_promotion.COPIES | {Outcome.REDIRECT}

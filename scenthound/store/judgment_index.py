@@ -25,7 +25,8 @@ WHERE visits.id = {{}} ORDER BY version_at = fetched_at DESC, written_at DESC, n
 # `apply` for all the pages of a judging. They are written in the table's order, and revised in the file's.
 _APPLY_ALL = f"""
 UPDATE urls SET (revised, relevance, judgment) = (
-    SELECT iif({_RELEVANCE} = urls.relevance, revised, ?2 + (SELECT max(id) FROM judgments WHERE key = urls.key)),
+    SELECT iif({_RELEVANCE} = urls.relevance, revised,
+            ?2 + (SELECT max(id) FROM judgments WHERE key = urls.key)),
         {_RELEVANCE}, judgments.id {_STANDING.format("version")}
 ) WHERE version AND key IN (SELECT key FROM judgments WHERE id >= ?1)
 """

@@ -15,6 +15,7 @@ import xxhash
 from scenthound.errors import ScenthoundError
 from scenthound.store.database import transaction
 from scenthound.store.folder import Folder, all_locked
+from scenthound.store.key_set import KeySet
 
 #: In place of a digest or a stamp: the target may have any version of the row, or none.
 UNSURE = 0
@@ -48,8 +49,8 @@ class Ledger:
         db.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync does not flush the drive
         db.execute("CREATE TABLE IF NOT EXISTS pages (key INTEGER PRIMARY KEY, entry BLOB)")
 
-    def keys(self) -> set[int]:
-        return {key for (key,) in self._db.execute("SELECT key FROM pages")}
+    def keys(self) -> KeySet:
+        return KeySet(key for (key,) in self._db.execute("SELECT key FROM pages"))
 
     def entry(self, key: int) -> Entry:
         row = self._db.execute("SELECT entry FROM pages WHERE key = ?", (key,)).fetchone()

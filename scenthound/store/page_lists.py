@@ -7,10 +7,12 @@ catalogue's own tables takes ten times as long, and a shared one would have to w
 import json
 from collections import Counter
 from collections.abc import Collection
+from itertools import chain
 from typing import NamedTuple
 
 from scenthound.errors import UsageError
 from scenthound.store.catalogue import OUTCOME, Catalogue
+from scenthound.store.key_set import KeySet
 from scenthound.store.search import Filters, filter_conditions, impossible_dates
 
 #: In a list's language filter, the pages whose language is not known.
@@ -89,12 +91,12 @@ def best_rows(catalogue: Catalogue, filters: ListFilters, limit: int) -> list[Ro
     ]
 
 
-def list_keys(catalogue: Catalogue, filters: ListFilters) -> list[int]:
-    """In ascending order. Keys are hashes, so the first ones are a fair sample."""
+def list_keys(catalogue: Catalogue, filters: ListFilters) -> KeySet:
+    """Keys are hashes, so the first ones are a fair sample."""
     source, values = _source(catalogue, filters)
-    # One row, since each row that Python fetches has to wait its turn among the busy threads.
-    (keys,) = catalogue.db.execute(f"SELECT json_group_array(key) {source}", values).fetchone()
-    return sorted(json.loads(keys))
+    # Many in a row, since each row that Python fetches has to wait its turn among the busy threads.
+    rows = catalogue.db.execute(f"SELECT json_group_array(key) {source} GROUP BY key & 15", values)
+    return KeySet(chain.from_iterable(json.loads(keys) for (keys,) in rows))
 
 
 def facets(catalogue: Catalogue) -> Facets:

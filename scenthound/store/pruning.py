@@ -1,5 +1,6 @@
 """Drops what old runs recorded, except what still says how a URL stands."""
 
+from array import array
 from collections import defaultdict
 from itertools import groupby
 from operator import itemgetter
@@ -13,6 +14,7 @@ from scenthound.store.history import Event, UrlState, Visit
 from scenthound.store.indexing import VISIT
 from scenthound.store.judgment_draft import stored_judgment
 from scenthound.store.judgments import judgment_files, read_judging, write_file
+from scenthound.store.key_set import KeySet
 from scenthound.store.retention import Retention, load_retention, save_retention
 from scenthound.store.rewriting import require_rest, rewrite
 from scenthound.store.segments import RECORDS
@@ -54,7 +56,7 @@ def prune(catalogue: Catalogue, oldest_kept: Run, dry_run: bool = False) -> Prun
     return pruned
 
 
-def _dropped(catalogue: Catalogue, oldest_kept: Run) -> dict[str, set[int]]:
+def _dropped(catalogue: Catalogue, oldest_kept: Run) -> dict[str, KeySet]:
     """The offsets to drop, by segment. The last check stays, or every page would look overdue."""
     (began,) = catalogue.db.execute("SELECT began FROM runs WHERE name = ?", (oldest_kept.name,)).fetchone()
     names = dict(catalogue.db.execute("SELECT id, name FROM segments"))
@@ -63,7 +65,7 @@ def _dropped(catalogue: Catalogue, oldest_kept: Run) -> dict[str, set[int]]:
         "ORDER BY key, run_began",
         (began,),
     )
-    dropped = defaultdict(set)
+    dropped = defaultdict[str, "array[int]"](lambda: array("q"))
     for _, group in groupby(rows, itemgetter(0)):
         state, last_check, places = UrlState(), 0, {}
         for _, segment, offset, event, *columns in group:
@@ -73,8 +75,8 @@ def _dropped(catalogue: Catalogue, oldest_kept: Run) -> dict[str, set[int]]:
                 last_check = visit.id
         needed = {state.latest, state.current, state.version, state.altered, last_check}
         for name, offset in (place for visit_id, place in places.items() if visit_id not in needed):
-            dropped[name].add(offset)
-    return dropped
+            dropped[name].append(offset)
+    return {name: KeySet(offsets) for name, offsets in dropped.items()}
 
 
 def _prune_judgments(catalogue: Catalogue, oldest_kept: Run, dry_run: bool) -> int:

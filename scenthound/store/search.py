@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -109,10 +109,10 @@ class Search:
         wanted = [part for part in self.parts(words) if not part.unwanted]
         return lambda text: merged(span for part in wanted for span in part.mentions(lowered(text), language))
 
-    def pages_with(self, keyword: str) -> list[tuple[int, str | None]]:
+    def pages_with(self, keyword: str) -> Iterator[tuple[int, str | None]]:
         """The key and declared context of each page that has the keyword, the best first."""
         query = f"SELECT key, context {_MATCHES} ORDER BY {RANK}, key"
-        return self._catalogue.db.execute(query, (self._keyword_clause(keyword),)).fetchall()
+        return self._catalogue.db.execute(query, (self._keyword_clause(keyword),))
 
     def count(self, keyword: str) -> int:
         return self._count(self._keyword_clause(keyword))

@@ -1,6 +1,8 @@
 """Queries for teaching: which pages to learn on, and which to draw a random sample from."""
 
+from array import array
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -58,7 +60,9 @@ def beside(catalogue: Catalogue, keys: Sequence[int], limit: int) -> list[int]:
     """The pages whose URLs sort next to those of these pages, the nearest first."""
     if not keys:
         return []
-    ordered = _first(catalogue, "url", -1)
+    ordered = array(
+        "q", chain.from_iterable(catalogue.db.execute(f"SELECT key FROM urls WHERE {_LIVE} ORDER BY url"))
+    )
     wanted = set(keys)
     places = [place for place, key in enumerate(ordered) if key in wanted]
     found: dict[int, None] = {}

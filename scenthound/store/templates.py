@@ -20,6 +20,7 @@ from scenthound.errors import UsageError
 from scenthound.outcomes import PAGES
 from scenthound.records import Record
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.database import snapshot
 from scenthound.store.folder import Folder, replace_file
 
 MIN_PAGES, SAMPLE, SHARE = 8, 30, 0.8
@@ -64,8 +65,10 @@ class Templates:
             "JOIN urls USING (key) WHERE started_at < ?1 AND ended_at >= ?1 "
             "AND fetched_at < ?1 AND version = id",
             (self._until,),
-        ).fetchall()
-        return (key for key, host, run in rows if self._lines(host, run) != present._lines(host, run))
+        )
+        return (
+            key for key, host, run in snapshot(rows) if self._lines(host, run) != present._lines(host, run)
+        )
 
     def keep(self, runs: Iterable[str]) -> None:
         """Write down the templates of these runs, before `prune` drops versions that they are found from."""

@@ -40,12 +40,16 @@ def update_counts(catalogue: Catalogue) -> None:
         pass
 
 
+def counted_pages(catalogue: Catalogue) -> int:
+    return int(catalogue.fact(_PAGES, 0))
+
+
 def all_frequencies(catalogue: Catalogue) -> Frequencies:
     """Every term, in memory."""
     update_counts(catalogue)
     with catalogue.transaction():
         counts = dict(catalogue.db.execute("SELECT term, pages FROM term_counts"))
-        return Frequencies(catalogue.fact(_PAGES, 0), counts)
+        return Frequencies(counted_pages(catalogue), counts)
 
 
 def common_frequencies(catalogue: Catalogue) -> Frequencies:
@@ -94,7 +98,7 @@ def _commonest(catalogue: Catalogue) -> tuple[Frequencies, int]:
             "SELECT json_group_object(term, pages) FROM term_counts WHERE pages > 1 AND pages > ?",
             (most_left_out,),
         ).fetchone()
-        return Frequencies(catalogue.fact(_PAGES, 0), msgspec.json.decode(counts)), most_left_out
+        return Frequencies(counted_pages(catalogue), msgspec.json.decode(counts)), most_left_out
 
 
 def _count_some(catalogue: Catalogue) -> bool:
@@ -116,7 +120,7 @@ def _count_some(catalogue: Catalogue) -> bool:
         ).fetchall()
         if not rows:
             return False
-        pages = catalogue.fact(_PAGES, 0)
+        pages = counted_pages(catalogue)
         for _, key, old, new in rows:
             if old == new:
                 continue

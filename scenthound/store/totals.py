@@ -1,6 +1,6 @@
 """What a run found, and how old the corpus is."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from scenthound.outcomes import FAILURES
@@ -62,10 +62,12 @@ def failed_visits(catalogue: Catalogue, limit: int) -> list[tuple[str, int, list
         f"AND visits.outcome IN ({', '.join('?' * len(FAILURES))}) ORDER BY id DESC",
         list(FAILURES),
     )
-    visits: dict[str, list[int]] = {}
+    counts, latest = Counter[str](), defaultdict(list)
     for outcome, visit in rows:
-        visits.setdefault(outcome, []).append(visit)
-    return sorted(((outcome, len(ids), ids[:limit]) for outcome, ids in visits.items()), key=lambda g: -g[1])
+        counts[outcome] += 1
+        if counts[outcome] <= limit:
+            latest[outcome].append(visit)
+    return [(outcome, count, latest[outcome]) for outcome, count in counts.most_common()]
 
 
 def run_totals(catalogue: Catalogue, run: str) -> RunTotals:

@@ -1,5 +1,6 @@
 """The list of pages, by relevance, and its download."""
 
+from collections.abc import Collection
 from typing import Any
 
 from scenthound.analysis.changes import cause_of
@@ -8,6 +9,7 @@ from scenthound.errors import UsageError
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.export import page_id
 from scenthound.store.history import Event
+from scenthound.store.key_set import KeySet
 from scenthound.store.page_lists import ListFilters, count_in_and_out, facets, list_keys, list_rows
 from scenthound.ui.download import Download
 from scenthound.ui.entries import entries_of
@@ -62,14 +64,12 @@ async def download(visit: Visit) -> Download:
     """The export of what /pages lists for the same parameters, in `format`."""
     filters = await _filters(visit)
 
-    def view(matcher: Matcher) -> list[int]:
+    def view(matcher: Matcher) -> KeySet:
         _check_run(matcher.catalogue, filters)
         return list_keys(matcher.catalogue, filters)
 
     name = "corpus" if filters == ListFilters(in_corpus=True) else "pages"
-    return Download(
-        visit.crawl.paths, set(await visit.crawl.read(view)), visit.text("format") or "jsonl", name
-    )
+    return Download(visit.crawl.paths, await visit.crawl.read(view), visit.text("format") or "jsonl", name)
 
 
 async def _filters(visit: Visit) -> ListFilters:
@@ -78,7 +78,7 @@ async def _filters(visit: Visit) -> ListFilters:
         raise UsageError(f"show takes in, out or all, not {show[:20]!r}")
     if (run or event) and not (run and event in EVENTS):
         raise UsageError(f"a run's pages need both the run and an event: one of {', '.join(EVENTS)}")
-    keys = [visit.address().key] if visit.text("url") else None
+    keys: Collection[int] | None = [visit.address().key] if visit.text("url") else None
     if name := visit.text("subtopic"):
         if (subtopic := await visit.crawl.subtopics.named(name)) is None:
             raise NotFoundError(f"the corpus has no sub-topic {name!r} now: its first page has the latest")

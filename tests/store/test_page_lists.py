@@ -22,7 +22,7 @@ def test_a_list_follows_new_pages_gone_ones_and_a_rebuilt_catalogue(tmp_path):
         assert listed() == {a.key, b.key, c.key}
         store(tmp_path, [Record(b.url, b.key, b.host, Outcome.GONE, "night", 1.0)])
         assert listed() == {a.key, c.key}
-        assert list_keys(catalogue, ListFilters(run="night", event="gone")) == [b.key]
+        assert list_keys(catalogue, ListFilters(run="night", event="gone")) == {b.key}
         for path in first_files:
             path.unlink()
         assert listed() == {c.key}

@@ -5,7 +5,7 @@ without a label is not relevant. Accuracy is the share of all labelled or fetche
 and relevant, or neither. Overlap is the mean share of an ordering's URLs that another fetched too.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import accumulate
 from statistics import fmean, median
 from typing import NamedTuple
@@ -108,7 +108,7 @@ def measure(
     logs: Mapping[str, FetchLog], pagerank: FetchLog, judgements: Judgements, budget: int
 ) -> Comparison:
     fetched = {name: {visit.key for visit in log.visits} for name, log in logs.items()}
-    pages = len(judgements.judged.union(*fetched.values()))
+    pages = len(judgements.judged) + len(set[int]().union(*fetched.values()) - judgements.judged)
     reference = {visit.key for visit in pagerank.visits[:TOP]}
     rows = []
     for name, (visits, missing) in logs.items():
@@ -124,7 +124,7 @@ def measure(
                 precision=_ratio(found, len(keys)),
                 recall=_ratio(found, wanted),
                 f_measure=_ratio(2 * found, len(keys) + wanted),
-                accuracy=_ratio(pages - len(keys ^ judgements.relevant), pages),
+                accuracy=_ratio(pages - (len(keys) - found) - (wanted - found), pages),
                 sites=len({visit.host for visit in visits}),
                 spam=sum(visit.spam for visit in visits),
                 copies=sum(visit.copy for visit in visits),
@@ -155,7 +155,7 @@ def _top(visits: Sequence[Visit], reference: set[int]) -> Top:
     )
 
 
-def _curve(visits: Sequence[Visit], relevant: set[int]) -> list[int]:
+def _curve(visits: Sequence[Visit], relevant: Container[int]) -> list[int]:
     return list(accumulate(int(visit.key in relevant) for visit in visits))
 
 

@@ -1,7 +1,8 @@
 """One yardstick of relevance for all the orderings: the user's labels, or else an estimate from the topic."""
 
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from scenthound.errors import UsageError
@@ -9,6 +10,7 @@ from scenthound.inputs.labels import read_labels
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Record
 from scenthound.relevance.topic import Topic
+from scenthound.store.key_set import KeySet
 
 _YES = {"1", "1.0", "yes", "y", "true", "relevant"}
 _NO = {"0", "0.0", "no", "n", "false", "irrelevant", "not relevant", "non-relevant", "other"}
@@ -17,8 +19,8 @@ _NO = {"0", "0.0", "no", "n", "false", "irrelevant", "not relevant", "non-releva
 class Judgements(NamedTuple):
     """Which pages count as relevant in a comparison, and on what basis."""
 
-    relevant: set[int]  # by key
-    judged: set[int]
+    relevant: Set[int]  # by key
+    judged: Set[int]
     basis: str
     estimate: bool
 
@@ -56,13 +58,15 @@ def by_topic(records: Iterable[Record], topic: Topic, min_relevance: float) -> J
 
     Stored relevances are not used: each ordering judged by its own model and its own frequencies.
     """
-    relevant, judged = set(), set()
+    relevant, judged = array("q"), array("q")
     for record in records:
         if record.outcome in PAGES:
-            judged.add(record.key)
-            topic.compare(record)
+            judged.append(record.key)
             if record.outcome is not Outcome.SOFT_404 and topic.relevance(record) >= min_relevance:
-                relevant.add(record.key)
+                relevant.append(record.key)
     return Judgements(
-        relevant, judged, f"a relevance of {min_relevance:g} or more to the topic", estimate=True
+        KeySet(relevant),
+        KeySet(judged),
+        f"a relevance of {min_relevance:g} or more to the topic",
+        estimate=True,
     )

@@ -13,6 +13,7 @@ from scenthound.relevance.topic import Description, Sample, Topic
 from scenthound.signals.popularity import Popularity, import_logs, load_popularity, popular_links
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import Folder
+from scenthound.store.term_counts import exact_frequencies
 from scenthound.web.scope import Scope
 from scenthound.web.urls import link_to
 
@@ -67,7 +68,7 @@ def stored_description(catalogue: Catalogue) -> Description:
 
 def final_topic(catalogue: Catalogue, description: Description, seeds: Sequence[Link]) -> Topic:
     """The topic, weighed by all the stored pages."""
-    topic = Topic(msgspec.structs.replace(description), catalogue.frequencies())
+    topic = Topic(msgspec.structs.replace(description), exact_frequencies(catalogue))
     for page in _seed_pages(catalogue, seeds) if topic.empty else ():
         if page.terms:
             topic.add_example(Sample(page.title, page.text, page.terms))
