@@ -16,6 +16,7 @@ from twisted.internet.defer import Deferred
 
 from scenthound.fetching.failures import THROTTLING
 from scenthound.fetching.fetch import Fetch
+from scenthound.fetching.requests import Requests
 from scenthound.fetching.responses import supplied_exchange
 from scenthound.frontier.contract import Contact
 from scenthound.records import Exchange
@@ -43,7 +44,8 @@ class SlotlessDownloader:
         # Whatever the priorities, no middleware may get to fetch a URL before it is admitted.
         methods = self.middleware.methods
         methods["process_request"] = deque(sorted(methods["process_request"], key=_goes_later))
-        crawler.spider.worker.requests.aside = self._fetch_aside  # type: ignore[union-attr]
+        requests: Requests = crawler.spider.worker.requests  # type: ignore[union-attr]
+        requests.aside, self._turns = self._fetch_aside, requests.turns
 
     def fetch(self, request: Request) -> Deferred[Response | Request]:
         self.active.add(request)
@@ -60,7 +62,8 @@ class SlotlessDownloader:
         try:
             if FETCH not in request.meta:
                 return await self.middleware.download_async(self._download, request)
-            return await self._fetch_in_turn(request, [])
+            async with self._turns.take(request.meta[FETCH]):
+                return await self._fetch_in_turn(request, [])
         finally:
             self.active.remove(request)
 
@@ -99,12 +102,13 @@ class SlotlessDownloader:
         meta = {FETCH: fetch, ASIDE: limit, "verbatim_url": True, "dont_obey_robotstxt": True}
         request = Request(url, NO_CALLBACK, headers=headers, meta=meta, dont_filter=True)
         downloaded: list[Response] = []
-        try:
-            response = await self._fetch_in_turn(request, downloaded)
-        except IgnoreRequest:
-            if not downloaded:
-                await engine.prepare_unfiltered(self.middleware, request)
-                downloaded.append(await self._download(request))
+        async with self._turns.take(fetch):
+            try:
+                response = await self._fetch_in_turn(request, downloaded)
+            except IgnoreRequest:
+                if not downloaded:
+                    await engine.prepare_unfiltered(self.middleware, request)
+                    downloaded.append(await self._download(request))
         if downloaded:
             wire: Exchange = downloaded[-1].meta[WIRE]
             return wire

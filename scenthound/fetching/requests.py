@@ -10,6 +10,7 @@ from typing import Protocol
 from scenthound.fetching.fetch import Fetch
 from scenthound.fetching.fetcher import AbandonedError, Fetcher
 from scenthound.fetching.memory import DOWNLOADING, READING, Room
+from scenthound.fetching.turns import Turns
 from scenthound.frontier.contract import Contact
 from scenthound.records import Exchange
 from scenthound.web.proxies import Proxy
@@ -29,9 +30,17 @@ class Aside(Protocol):
 class Requests:
     """One worker's requests in flight."""
 
-    def __init__(self, fetcher: Fetcher, delay: Callable[[str], float], stopping: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        delay: Callable[[str], float],
+        stopping: Callable[[], bool],
+        host_concurrency: int = 1,
+    ) -> None:
         """`delay` gives the seconds that must lie between two requests to a URL's host."""
         self.fetcher, self._delay, self._stopping = fetcher, delay, stopping
+        #: The downloader takes a turn around the middlewares, which may make requests in their own way.
+        self.turns = Turns(host_concurrency, lambda url: not (delay(url) or stopping()))
         #: Scrapy's downloader replaces it, so that users' middlewares see these requests too.
         self.aside: Aside = self.send
         self._under_way: set[asyncio.Timeout] = set()
@@ -83,7 +92,8 @@ class Requests:
         try:
             async with asyncio.timeout(None) as escape:
                 self._under_way.add(escape)
-                yield partial(self.aside, fetch)
+                async with self.turns.take(fetch):
+                    yield partial(self.aside, fetch)
         except TimeoutError:
             raise AbandonedError from None
         finally:
@@ -91,7 +101,8 @@ class Requests:
             fetch.contact, fetch.is_rendering = contact or fetch.contact, False
 
     def release(self, fetch: Fetch) -> None:
-        """Give back the room of a fetch that is written."""
+        """Give back the room and the place in line of a fetch that is written."""
+        self.turns.release(fetch)
         self._downloading.give_back(fetch)
         self.reading.give_back(fetch)
 

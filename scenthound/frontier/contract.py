@@ -24,6 +24,8 @@ MAX_SCORE = 1e8
 #: An entry's priority is its score plus its host's boost, or else its score plus one of these.
 URGENT = 1e9
 FREE = 2e9
+#: A host whose responses take longer than this many seconds on average lends nothing ahead.
+QUICK = 0.1
 
 
 class FrontierUnavailableError(ScenthoundError):
@@ -96,6 +98,7 @@ class Lease(Struct, gc=False):
     cause: str = ""  # of its latest deferral
     failing_for: float = 0.0  # seconds since the request before its first deferral began
     host_failing_for: float = 0.0  # seconds since the first of `host_failures` began
+    ahead: bool = False  # its host had lent all that it may, so it must wait for a turn there
 
 
 class Contact(Struct, gc=False):
@@ -290,10 +293,14 @@ class Frontier(Protocol):
     def add(self, entries: Sequence[Entry], merge: Merge = Merge.KEEP) -> int:
         """Queue the entries that are new, merge those that are queued, and return how many were new."""
 
-    def lease(self, worker: str, limit: int, ttl: float, floor: float | None = None) -> Batch:
+    def lease(self, worker: str, limit: int, ttl: float, floor: float | None = None, ahead: int = 0) -> Batch:
         """Lend up to `limit` entries whose priority is at least `floor`, the best first.
 
         Expired leases are requeued first, and their hosts wait a delay. So are deferred entries that are due.
+
+        If the worker then has fewer than `ahead` leases in all, busy hosts make up that number, within
+        `limit`. Those are hosts that are healthy and `QUICK`, have no delay, and have lent only to this
+        worker, which must itself keep to the limit on requests in flight to a host.
         """
 
     def settle(self, settlements: Sequence[Settlement], merge: Merge = Merge.KEEP) -> list[bool]:

@@ -50,7 +50,7 @@ class Session:
     async def put(self, value: Value[T], content: T) -> None:
         await self.call(value.write, self.frontier, content)
 
-    def lease(self, limit: int, floor: float | None, held: Sequence[Lease]) -> Batch:
+    def lease(self, limit: int, floor: float | None, held: Sequence[Lease], ahead: int = 0) -> Batch:
         """On the frontier's thread: lease more. After a gap, as in an outage, first renew the `held` leases.
 
         Leasing ends those that have expired, and could get to them before the heartbeat does.
@@ -59,7 +59,7 @@ class Session:
         def attempt() -> Batch:
             if (now := time.monotonic()) - self._leased_at > self.lease_time / 2:
                 self._direct.heartbeat(self.worker_id, self.lease_time, held)
-            batch = self._direct.lease(self.worker_id, limit, self.lease_time, floor)
+            batch = self._direct.lease(self.worker_id, limit, self.lease_time, floor, ahead)
             self._leased_at = now
             return batch
 

@@ -34,6 +34,7 @@ class Demand(NamedTuple):
 
     limit: int
     floor: float | None = None  # the lowest priority that is wanted
+    ahead: int = 0  # the leases to hold even if their hosts are busy
 
 
 class Work(Protocol[Item]):
@@ -201,9 +202,9 @@ class LeaseLoop(Generic[Item]):
         if self.life.stopping():
             return Batch([], None, session.progress), None
         self._parked.lift_due()
-        wanted, floor = self._work.demand(held)
+        wanted, floor, ahead = self._work.demand(held)
         limit = self._quarantine.limit(wanted, held)
-        batch = session.lease(limit, floor, leases)
+        batch = session.lease(limit, floor, leases, ahead)
         if batch.progress.drained and self._parked.last_try():
             batch.progress = session.fresh_progress()
         session.progress = batch.progress

@@ -15,6 +15,11 @@ SHORTLIST = 0.1
 LONGEST_SHORTLIST = 1000
 #: With no new URL for this long, a queue within this share of the remaining budget will be fetched whole.
 CALM_SECONDS, FITTING_SHARE = 3.0, 0.75
+#: The most leases that a worker holds for the sake of busy hosts. A page is on disk within about so many.
+MOST_AHEAD = 24
+#: A URL that is leased ahead was chosen without the pages before it. So each takes this many pages that have
+#: been fetched, and this many that are still to be.
+FETCHED_FOR_ONE_AHEAD, LEFT_FOR_ONE_AHEAD = 16, 500
 
 
 class LeasePolicy:
@@ -39,6 +44,11 @@ class LeasePolicy:
         growth = min(1.0, progress.budget / LARGE_BUDGET)
         together = FIRST_IN_FLIGHT + progress.spent * growth
         return min(self.options.concurrency, max(2, round(together / max(1, progress.workers))))
+
+    def ahead(self, progress: Progress) -> int:
+        """The leases to hold even if their hosts are busy, so that no host idles while a page is stored."""
+        left = progress.budget - progress.spent
+        return min(MOST_AHEAD, 1 + min(progress.spent // FETCHED_FOR_ONE_AHEAD, left // LEFT_FOR_ONE_AHEAD))
 
     def floor(self, progress: Progress) -> float | None:
         """The lowest priority worth leasing now."""

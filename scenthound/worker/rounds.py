@@ -127,7 +127,8 @@ class Rounds:
         floors = [extension.floor() for extension in self._extensions]
         if wanted:
             floors.append(self._policy.floor(progress))
-        return Demand(wanted, max((floor for floor in floors if floor is not None), default=None))
+        highest = max((floor for floor in floors if floor is not None), default=None)
+        return Demand(wanted, highest, self._policy.ahead(progress))
 
     def is_over(self, batch: Batch, idle: bool) -> bool:
         progress = batch.progress
@@ -150,7 +151,9 @@ class Rounds:
         return self.ranking.behind
 
     def item(self, lease: Lease) -> Fetch:
-        return Fetch.of(lease, self._crawl.run, self._crawl.now())
+        fetch = Fetch.of(lease, self._crawl.run, self._crawl.now())
+        self._requests.turns.expect(fetch)
+        return fetch
 
     def abandon(self) -> None:
         self._requests.abandon()

@@ -72,7 +72,7 @@ class Worker:
         outages = OutageWatch(policy.scale)
         self.retries = Retries(policy, session, outages)
         self.robots = RobotsCheck(robots, session, self.retries)
-        self.requests = Requests(fetcher, robots.delay, life.stopping)
+        self.requests = Requests(fetcher, robots.delay, life.stopping, options.host_concurrency)
         self.renderer = Renderer(options, robots, partial(_is_blocked, session))
         self.probes = Probes(self.requests, robots, self.renderer)
         self.closed_pages = ClosedPages(session, self.probes)

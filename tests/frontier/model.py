@@ -133,16 +133,32 @@ class Model:
         url.crashes += crashed
         self.postpone(self.host_of(url))
 
-    def lease(self, worker, limit, ttl, floor):
+    def lease(self, worker, limit, ttl, floor, ahead):
         for url in [url for url in self.leased.values() if url.expires <= 0]:
             self.take_back(url, crashed=True)
         self.wake(0)
-        leases, busy = [], self.busy_hosts()
+        leases = self.lend(worker, limit, ttl, floor, lambda name: name not in self.busy_hosts())
+        room = ahead - sum(url.worker == worker for url in self.leased.values())
+        own = {name for name in self.busy_hosts() if self.lends_ahead(name, worker)}
+        more = self.lend(worker, min(room, limit - len(leases)), ttl, floor, own.__contains__)
+        leases += [replace(lease, ahead=True) for lease in more]
+        busy = self.busy_hosts()
+        others = [self.hosts[name] for name in {url.entry.host for url in self.queued.values()} - busy]
+        wait = min((host.due for host in others if host.due > 0 and not host.blocked), default=None)
+        return Batch(leases, wait, self.progress())
+
+    def lends_ahead(self, name, worker):
+        host = self.hosts[name]
+        holders = {url.worker for url in self.leased.values() if url.entry.host == name}
+        return holders == {worker} and host.answered and not (host.failures or host.crawl_delay or self.delay)
+
+    def lend(self, worker, limit, ttl, floor, may_lend):
+        leases = []
         for url in sorted(self.queued.values(), key=self.standing):
             host, free = self.host_of(url), url.entry.free or url.charged
-            if len(leases) == limit or self.state is not State.RUNNING:
+            if len(leases) >= limit or self.state is not State.RUNNING:
                 break
-            if host.blocked or host.due > 0 or url.entry.host in busy:
+            if host.blocked or host.due > 0 or not may_lend(url.entry.host):
                 continue
             if (floor is not None and self.priority(url) < floor) or (self.spent >= self.budget and not free):
                 break
@@ -157,10 +173,7 @@ class Model:
             cause = url.deferral.cause if url.deferral else ""
             ages = self.age(url) if cause else 0, self.age(host) if host.failures else 0
             leases.append(Lease(copy(url.entry), url.token, host.boost, *counts, cause, *ages))
-            busy = self.busy_hosts()
-        others = [self.hosts[name] for name in {url.entry.host for url in self.queued.values()} - busy]
-        wait = min((host.due for host in others if host.due > 0 and not host.blocked), default=None)
-        return Batch(leases, wait, self.progress())
+        return leases
 
     def age(self, failing):
         return -max(failing.failing_since, self.forgiven_at)

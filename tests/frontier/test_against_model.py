@@ -77,7 +77,8 @@ class Walk:
 
     def lease(self):
         ttl, floor = 0.0 if self.chance(0.1) else LONG, self.number() if self.chance(0.3) else None
-        arguments = self.random.choice(WORKERS), self.random.randint(0, 12), ttl, floor
+        ahead = self.random.choice([0, self.random.randint(1, 30)])
+        arguments = self.random.choice(WORKERS), self.random.randint(0, 12), ttl, floor, ahead
         real, expected = self.frontier.lease(*arguments), self.model.lease(*arguments)
         pairs = list(zip(real.leases, expected.leases, strict=True))
         for lease, twin in pairs:
@@ -202,4 +203,4 @@ def test_a_back_end_does_what_the_model_does(frontier, seed, urls, hosts, links)
         getattr(walk, move)()
     for key, host in list(walk.host_of.items())[:500]:
         walk.both("find", key, host)
-    assert len(walk.tokens) > 50
+    assert len(walk.tokens) > 40

@@ -220,3 +220,13 @@ def test_a_deferred_entry_comes_back_when_it_is_due_and_tells_how_long_it_has_fa
     [again] = wait_until(lambda: lease(frontier))
     assert (again.entry.key, again.cause, again.host_failing_for) == (1, "timeout", 0)
     assert 30.49 <= again.failing_for < 60 and frontier.status().progress.spent == 2
+
+
+@pytest.mark.parametrize(("latency", "lent"), [(0.01, [2, 3, 4]), (1.0, [2])])
+def test_a_quick_host_lends_ahead_and_only_to_the_worker_that_holds_it(frontier, latency, lent):
+    frontier.add([entry(key) for key in range(1, 9)])
+    [first] = frontier.lease("w", 9, LONG, ahead=3).leases
+    frontier.settle([done(first, contact=Contact(latency=latency))])
+    leases = frontier.lease("w", 9, LONG, ahead=3).leases
+    assert [(lease.entry.key, lease.ahead) for lease in leases] == [(key, key > 2) for key in lent]
+    assert not frontier.lease("other", 9, LONG, ahead=9).leases

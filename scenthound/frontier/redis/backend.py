@@ -13,6 +13,7 @@ from functools import cache
 from scenthound.errors import ScenthoundError
 from scenthound.frontier.arguments import MAX_COUNT, finite, seconds, slices, within
 from scenthound.frontier.contract import (
+    QUICK,
     Batch,
     Entry,
     Finding,
@@ -116,14 +117,15 @@ class RedisFrontier:
         with self._scripts.call("add") as step:
             return sum(step("add", wire.pack_entries(some), merge) for some in slices(entries, ENTRIES))
 
-    def lease(self, worker: str, limit: int, ttl: float, floor: float | None = None) -> Batch:
+    def lease(self, worker: str, limit: int, ttl: float, floor: float | None = None, ahead: int = 0) -> Batch:
         least = -math.inf if floor is None else finite(floor)
         leases: list[Lease] = []
         # Leases whose reply was lost are of use only while they have time left.
         with self._scripts.call("lease", repeat_within=ttl / 2) as step:
             more = True
             while more:
-                lent, wait, progress, more = step("lease", worker, limit - len(leases), seconds(ttl), least)
+                wanted = limit - len(leases)
+                lent, wait, progress, more = step("lease", worker, wanted, seconds(ttl), least, ahead, QUICK)
                 leases += map(wire.unpack_lease, lent)
         return Batch(leases, None if wait is None else float(wait), wire.unpack_progress(progress))
 

@@ -85,10 +85,10 @@ def pack_settlement(settlement: Settlement, found: Iterable[Entry]) -> tuple[obj
 
 
 def unpack_lease(reply: list[Any]) -> Lease:
-    entry, token, boost, tries, crashes, failures, pages, cause, failing_for, host_failing_for = reply
+    entry, token, boost, tries, crashes, failures, pages, cause, failing_for, host_failing_for, ahead = reply
     return Lease(
         unpack_entry(entry), token.decode(), float(boost), tries, crashes, failures, pages,
-        cause.decode(), float(failing_for), float(host_failing_for),
+        cause.decode(), float(failing_for), float(host_failing_for), bool(ahead),
     )  # fmt: skip
 
 

@@ -24,6 +24,7 @@ from scenthound.frontier.arguments import (
     within,
 )
 from scenthound.frontier.contract import (
+    QUICK,
     Batch,
     Entry,
     Finding,
@@ -130,9 +131,9 @@ class SqliteFrontier:
             added += self._reply(list[int])[0]
         return added
 
-    def lease(self, worker: str, limit: int, ttl: float, floor: float | None = None) -> Batch:
+    def lease(self, worker: str, limit: int, ttl: float, floor: float | None = None, ahead: int = 0) -> Batch:
         least = -math.inf if floor is None else finite(floor)
-        self._call("lease", worker, limit, seconds(ttl), least, token_stem())
+        self._call("lease", worker, limit, seconds(ttl), least, token_stem(), ahead, QUICK)
         *leases, last = self._reply(list[msgspec.Raw])
         wait, progress = _decode(last, tuple[float | None, Progress])
         return Batch([_decode(lease, Lease) for lease in leases], wait, progress)

@@ -23,7 +23,7 @@ local function failing_for(since)
   return exact(since and now - math.max(since, crawl.forgiven_at or 0) or 0)
 end
 
-local function lend(url_key, worker, token, ttl)
+local function lend(url_key, worker, token, ttl, ahead)
   local entry = dequeue(queued_entry(url_key))
   local host = entry.host
   if not is(entry, IS_FREE + IS_CHARGED) then
@@ -36,17 +36,63 @@ local function lend(url_key, worker, token, ttl)
   return {
     to_wire(entry), token, exact(host.boost), entry.tries, entry.crashes, host.failures, host.pages,
     entry.cause or '', failing_for(entry.failing_since), failing_for(host.failures > 0 and (host.failing_since or 0)),
+    ahead,
   }
 end
 
-return transition(function(worker, limit, ttl, floor)
+-- The hosts that may lend ahead to a worker, and how many leases it has, counted up to `most`.
+local function own_hosts(worker, most, quick)
+  local first, last = leases_of(worker)
+  local held, counts, own = call('ZRANGEBYLEX', key.holders, first, last, 'LIMIT', '0', most), {}, {}
+  for _, member in ipairs(#held < most and held or {}) do
+    local host = with_host(lease_of(member:sub(-8)).entry).host
+    counts[host] = (counts[host] or 0) + 1
+  end
+  for host, count in pairs(counts) do
+    local is_healthy = host.answered and host.failures == 0 and host.latency <= quick
+    if count == host.leased and is_healthy and host.crawl_delay == 0 and host.due <= now then own[#own + 1] = host end
+  end
+  return own, #held
+end
+
+-- Lua compares strings by the server's locale.
+local function is_before(url_key, other)
+  local high, low = struct.unpack('>I4I4', url_key)
+  local other_high, other_low = struct.unpack('>I4I4', other)
+  return high < other_high or high == other_high and low < other_low
+end
+
+-- The priority and the URL key of the best entry of those hosts that are busy.
+local function best_of(own)
+  local best, best_key
+  for _, host in ipairs(own) do
+    if host.state == 'busy' then
+      local priority, url_key = priority_of(host, host.id .. host.best), host.best:sub(9)
+      if not best or priority > best or priority == best and is_before(url_key, best_key) then
+        best, best_key = priority, url_key
+      end
+    end
+  end
+  return best, best_key
+end
+
+return transition(function(worker, limit, ttl, floor, ahead, quick)
   keep_worker_alive(worker, ttl)
   local leases, work = {}, catch_up()
-  while #leases < math.min(limit, work) and crawl.state == 'running' do
-    local priority, url_key = indexed_at(key.ready, '0')
-    local least = crawl.spent < crawl.budget and floor or math.max(floor, ABOVE_URGENT)
-    if not priority or priority < least then break end
-    leases[#leases + 1] = lend(url_key, worker, ARGV[4] .. #leases, ttl)
+
+  local function lend_up_to(most, is_ahead, best, ...)
+    while #leases < math.min(most, limit, work) and crawl.state == 'running' do
+      local priority, url_key = best(...)
+      local least = crawl.spent < crawl.budget and floor or math.max(floor, ABOVE_URGENT)
+      if not priority or priority < least then break end
+      leases[#leases + 1] = lend(url_key, worker, ARGV[4] .. #leases, ttl, is_ahead)
+    end
+  end
+
+  lend_up_to(limit, false, indexed_at, key.ready, '0')
+  if ahead > 0 and crawl.delay == 0 and #leases < math.min(limit, work) then
+    local own, held = own_hosts(worker, ahead, quick)
+    lend_up_to(#leases + ahead - held, true, best_of, own)
   end
   local due = call('ZRANGE', key.waiting, '0', '0', 'WITHSCORES')[2]
   return {leases, due and exact(math.max(0, due - now)) or false, progress(), #leases == work}

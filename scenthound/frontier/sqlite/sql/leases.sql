@@ -2,7 +2,7 @@
 
 -- Requeue expired leases, wake the entries and hosts that are due, and lend up to `size` entries, the best first.
 -- Replies with the leases, and last with the wait and the progress.
-CREATE TEMP VIEW lease (worker, size, ttl, floor, token) AS SELECT 0, 0, 0, 0, 0;
+CREATE TEMP VIEW lease (worker, size, ttl, floor, token, ahead, quick) AS SELECT 0, 0, 0, 0, 0, 0, 0;
 CREATE TEMP TRIGGER lease INSTEAD OF INSERT ON lease BEGIN
     INSERT INTO heartbeat_worker VALUES (new.worker, new.ttl);
     INSERT INTO take_back SELECT key, host, 1 FROM entries
@@ -21,6 +21,15 @@ CREATE TEMP TRIGGER lease INSTEAD OF INSERT ON lease BEGIN
             UNION ALL SELECT n - 1 FROM turns WHERE n > 1
         ) SELECT n FROM turns WHERE n > 0
     );
+    INSERT INTO lend_ahead SELECT new.worker, new.ttl, new.floor, new.token || 'a' || n, new.quick FROM (
+        WITH RECURSIVE turns (n) AS (
+            SELECT min(
+                new.size - (SELECT count(*) FROM reply),
+                new.ahead - (SELECT count(*) FROM lent WHERE worker = new.worker)
+            ) FROM crawl WHERE state = 'running' AND delay = 0 AND new.ahead > 0
+            UNION ALL SELECT n - 1 FROM turns WHERE n > 1
+        ) SELECT n FROM turns WHERE n > 0
+    );
     INSERT INTO reply SELECT json_array(
         (SELECT min(due) FROM hosts INDEXED BY hosts_by_due WHERE state = 'waiting') - now, json(json)
     ) FROM progress, clock;
@@ -35,11 +44,24 @@ WHEN (SELECT best FROM hosts WHERE state = 'ready' ORDER BY best DESC LIMIT 1)
      >= (SELECT iif(spent < budget, new.floor, max(new.floor, 15e8)) FROM crawl) BEGIN
     INSERT INTO lend VALUES (
         (SELECT best_key FROM first_ready), (SELECT id FROM first_ready), (SELECT best < 15e8 FROM first_ready),
-        new.worker, new.ttl, new.token
+        new.worker, new.ttl, new.token, 0
     );
 END;
 
-CREATE TEMP VIEW lend (key, host, charge, worker, ttl, token) AS SELECT 0, 0, 0, 0, 0, 0;
+CREATE TEMP VIEW lent AS SELECT host, worker FROM entries INDEXED BY entries_leased WHERE token IS NOT NULL;
+
+CREATE TEMP VIEW lend_ahead (worker, ttl, floor, token, quick) AS SELECT 0, 0, 0, 0, 0;
+CREATE TEMP TRIGGER lend_ahead INSTEAD OF INSERT ON lend_ahead BEGIN
+    INSERT INTO lend SELECT best_key, hosts.id, best < 15e8, new.worker, new.ttl, new.token, 1
+    FROM (SELECT host FROM lent GROUP BY host HAVING min(worker = new.worker)) AS own
+    CROSS JOIN hosts ON hosts.id = own.host
+    WHERE hosts.state = 'busy' AND answered AND failures = 0 AND crawl_delay = 0 AND latency <= new.quick
+      AND due <= (SELECT now FROM clock)
+      AND best >= (SELECT iif(spent < budget, new.floor, max(new.floor, 15e8)) FROM crawl)
+    ORDER BY best DESC, best_key LIMIT 1;
+END;
+
+CREATE TEMP VIEW lend (key, host, charge, worker, ttl, token, ahead) AS SELECT 0, 0, 0, 0, 0, 0, 0;
 CREATE TEMP TRIGGER lend INSTEAD OF INSERT ON lend BEGIN
     UPDATE entries SET
         token = new.token, worker = new.worker, expires = (SELECT now FROM clock) + new.ttl,
@@ -58,7 +80,7 @@ CREATE TEMP TRIGGER lend INSTEAD OF INSERT ON lend BEGIN
                 'payload', payload, 'urgent', urgent, 'free', free
             ),
             'token', token, 'boost', json(quote(boost)), 'tries', tries, 'crashes', crashes,
-            'host_failures', failures, 'host_pages', pages, 'cause', cause,
+            'host_failures', failures, 'host_pages', pages, 'cause', cause, 'ahead', new.ahead,
             'failing_for', iif(cause = '', 0, now - max(entries.failing_since, forgiven_at)),
             'host_failing_for', iif(failures = 0, 0, now - max(hosts.failing_since, forgiven_at))
         ) FROM entries, hosts, crawl, clock WHERE key = new.key AND hosts.id = new.host
