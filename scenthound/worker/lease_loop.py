@@ -27,6 +27,9 @@ Item = TypeVar("Item", bound=Leased)
 GRACE = 5.0
 SHORTEST_REST, LONGEST_REST = 0.01, 0.25
 WATCH_INTERVAL = 0.05
+#: A round costs about as much as a page. So a worker with at least this many leases waits for this share of
+#: them to end, for at most this many seconds.
+MANY_LEASES, WORTH_A_ROUND, LONGEST_GATHERING = 16, 1 / 3, 0.03
 
 
 class Demand(NamedTuple):
@@ -82,6 +85,7 @@ class LeaseLoop(Generic[Item]):
         self._held: set[Item] = set()
         self._ready: deque[Item] = deque()
         self._ended: list[Item] = []
+        self._gathering: asyncio.TimerHandle | None = None
         self._quarantine = Quarantine()
         self._parked = ParkedHosts(session.frontier, policy.scale)
 
@@ -98,7 +102,11 @@ class LeaseLoop(Generic[Item]):
         """Have a decided item settled in the next round."""
         item.committed = True
         self._ended.append(item)
-        self.life.news.set()
+        held, news = len(self._held), self.life.news
+        if held < MANY_LEASES or len(self._ended) >= held * WORTH_A_ROUND:
+            news.set()
+        elif self._gathering is None:
+            self._gathering = asyncio.get_running_loop().call_later(LONGEST_GATHERING, news.set)
 
     async def run(self, wake: Callable[[], None], must_stop: Callable[[], StopReason | None]) -> None:
         """Go round until the worker has stopped and settled all. `life` then says why.
@@ -124,8 +132,7 @@ class LeaseLoop(Generic[Item]):
     async def _go_round(self, wake: Callable[[], None]) -> None:
         life, rest = self.life, SHORTEST_REST
         while self._has_work():
-            life.news.clear()
-            ended, self._ended = self._ended, []
+            ended = self._take_ended()
             await self._work.before_round(ended)
             held = [item.lease for item in self._held.difference(ended)]
             batch, reason = await self.session.call(self._round, ended, held)
@@ -139,6 +146,13 @@ class LeaseLoop(Generic[Item]):
             rest = SHORTEST_REST if ended or batch.leases else min(LONGEST_REST, rest * 1.5)
             if not hurry and self._has_work():
                 await self._rest(rest, batch.wait)
+
+    def _take_ended(self) -> list[Item]:
+        self.life.news.clear()
+        if self._gathering is not None:
+            self._gathering.cancel()
+        ended, self._ended, self._gathering = self._ended, [], None
+        return ended
 
     def _has_work(self) -> bool:
         return self.life.failure is None and bool(self._held or not self.life.stopping())

@@ -16,7 +16,7 @@ LONGEST_SHORTLIST = 1000
 #: With no new URL for this long, a queue within this share of the remaining budget will be fetched whole.
 CALM_SECONDS, FITTING_SHARE = 3.0, 0.75
 #: The most leases that a worker holds for the sake of busy hosts. A page is on disk within about so many.
-MOST_AHEAD = 24
+MOST_AHEAD = 32
 #: A URL that is leased ahead was chosen without the pages before it. So each takes this many pages that have
 #: been fetched, and this many that are still to be.
 FETCHED_FOR_ONE_AHEAD, LEFT_FOR_ONE_AHEAD = 16, 500

@@ -54,7 +54,7 @@ def open_file(path: Path) -> sqlite3.Connection:
             _upgrade(db)
         # A power cut may take the latest commits, never part of one: those pages are fetched again.
         db.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -65536;"
+            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384;"
             "PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864;"
         )
         db.executescript("\n".join(map(sql, _PROCEDURES)))
