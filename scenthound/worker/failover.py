@@ -13,8 +13,8 @@ REMEMBERED = 2000
 class RecentSettlements:
     """A worker's latest settlements, kept so that they can be made again."""
 
-    def __init__(self) -> None:
-        self.recent: deque[Settlement] = deque(maxlen=REMEMBERED)
+    def __init__(self, most: int = REMEMBERED) -> None:
+        self.recent: deque[Settlement] = deque(maxlen=most)
 
     def add(self, settlements: Iterable[Settlement]) -> None:
         self.recent.extend(settlement for settlement in settlements if settlement.outcome is not None)

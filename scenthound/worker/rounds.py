@@ -19,7 +19,7 @@ from scenthound.web.user_agent import user_agent_header
 from scenthound.worker.answers import AnswerWatcher
 from scenthound.worker.crawl import Crawl
 from scenthound.worker.extension import Extension
-from scenthound.worker.failover import RecentSettlements
+from scenthound.worker.failover import REMEMBERED, RecentSettlements
 from scenthound.worker.heartbeat import beat_interval
 from scenthound.worker.lease_loop import Demand
 from scenthound.worker.lease_policy import LeasePolicy
@@ -70,7 +70,8 @@ class Rounds:
         )
         self._scorer = scorer
         self._answers = AnswerWatcher(session.frontier, crawl.folder, topic_hash(crawl.options))
-        self._recent = RecentSettlements()
+        # SQLite forgets nothing while a worker lives, and the settlements hold all of their pages' links.
+        self._recent = RecentSettlements(REMEMBERED if crawl.options.redis else 0)
         self._writer: SegmentWriter | None = None
         self._news = _News()
         self._next_reaping = 0.0
