@@ -9,6 +9,7 @@ from scenthound.extract.flatten import one_line
 from scenthound.extract.head import MAX_ITEMS, MAX_TITLE, Head
 from scenthound.extract.page import Page
 from scenthound.extract.published import declared_date, likely_date
+from scenthound.extract.selecting import Selector
 from scenthound.web.urls import resolve
 
 MAX_NAME = 200
@@ -17,7 +18,8 @@ _HEADLINES = ("og:title", "headline", "twitter:title", "citation_title", "dc.tit
 _AUTHORS = ("ld:author", "citation_author", "author", "article:author", "dc.creator", "parsely-author", "byl")
 _SITES = ("og:site_name", "ld:site", "ld:publisher", "application-name", "citation_journal_title")
 _LICENCES = ("license", "dcterms.license", "dc.rights.license")
-_BYLINES = "[itemprop~=author], [rel~=author], .p-author, .author-name, .byline, .author"
+_BYLINES = Selector("[itemprop~=author], [rel~=author], .p-author, .author-name, .byline, .author")
+_LICENCE_LINK = Selector("a[rel~=license][href]")
 _DIVIDER = re.compile(r"\s+(?:[-–—|·•»«›/~]|::|--|>>?)\s+|\s*[|｜]\s*")
 _WORD = re.compile(r"\w+")
 _BY = re.compile(
@@ -116,12 +118,12 @@ def _site_in_title(title: str, headline: str) -> str:
 
 def _author(head: Head, body: LexborNode, heading: LexborNode | None) -> str:
     for source in _AUTHORS:
-        if found := _names(head.all(source)):
+        if source in head.values and (found := _names(head.values[source])):
             return found
     scope = heading
     for _ in range(4):  # further from the headline, they are the authors of teasers and comments
         scope = scope.parent if scope and scope.mem_id != body.mem_id else scope
-    for byline in (scope or body).css(_BYLINES)[:3]:
+    for byline in _BYLINES.all(scope or body)[:3]:
         node = byline.css_first("[itemprop~=name], .fn, .author-name") or byline.css_first("a") or byline
         text = node.attributes.get("content") or node.text_lexbor()
         if len(text) < 10 * MAX_NAME and len(text.split()) <= 8 and (found := _names([text])):
@@ -138,6 +140,6 @@ def _license(head: Head, body: LexborNode, base: str) -> str:
     if declared := _first(head.all(*_LICENCES), 2000):
         return declared
     hrefs = head.all("<license>")[:1]
-    if not hrefs and (link := body.css_first("a[rel~=license][href]")):
+    if not hrefs and (link := _LICENCE_LINK.first(body)):
         hrefs = [link.attributes.get("href") or ""]
     return next((address.url for href in hrefs if (address := resolve(href, base))), "")

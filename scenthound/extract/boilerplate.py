@@ -15,6 +15,7 @@ from scenthound.extract.genres import Genre
 from scenthound.extract.hints import BIT, bits, hints_in
 from scenthound.extract.landmarks import in_dialog
 from scenthound.extract.markup import names
+from scenthound.extract.selecting import Selector
 from scenthound.extract.sizes import prose_of, size_of, size_of_all
 
 # Highlighted code has a span with a class for every word, and none is worth a look.
@@ -22,12 +23,16 @@ _MARKED = (
     "[role], [hidden], [style*=none i], [style*=hidden i], "
     "nav, footer, aside, header, dialog, button, noscript"
 )
-_SUSPECTS = (
-    f"[class]:not(span, code, svg, path), [id], {_MARKED}, "
-    "span:is(.ad, .advert, .sr-only, .visually-hidden, .screen-reader-text, .mw-editsection)"
+_NAMED = (
+    "[class]:not(span, code, svg, path), [id], "
+    "span.ad, span.advert, span.sr-only, span.visually-hidden, span.screen-reader-text, span.mw-editsection"
 )
+_MARKED_ONES, _NAMED_ONES, _SUSPECTS = map(Selector, (_MARKED, _NAMED, f"{_NAMED}, {_MARKED}"))
+_BOXES = Selector("div[class], div[id], section[class], ul[class], li[class], article[class]")
 #: Headings and phrases are named after their subject ("cookie-objects"), not after their place.
 _OWN = names("html body main article h1 h2 h3 h4 h5 h6 dl dt dd pre code em strong b i volatile keyword")
+#: The id of a section or an anchor is made from its title.
+_TITLED = _OWN | names("section a span")
 _TOGGLES = names("button a h2 h3 h4 h5 h6 dt")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _UNSEEN = names("sr-only visually-hidden screen-reader-text")
@@ -111,13 +116,12 @@ class Boilerplate:
     def named_pieces(self) -> list[LexborNode]:
         pieces: list[LexborNode] = []
         settled = self.settled
-        marked = set(map(hash, self.root.css(_MARKED)))
-        for node in self.root.css(_SUSPECTS):
+        marked = set(map(hash, _MARKED_ONES.all(self.root)))
+        for node in (_SUSPECTS if marked else _NAMED_ONES).all(self.root):
             if (address := node.mem_id) in settled:
                 continue
-            if (
-                address not in marked
-                and not (hints_in(node.attrs.get("class")) | hints_in(node.id)) & _NOTABLE
+            if not (
+                address in marked or hints_in(node.attrs.get("class")) & _NOTABLE or _has_notable_id(node)
             ):
                 continue
             if (suspect := self._suspect(node)) and self._goes(node, suspect):
@@ -145,8 +149,7 @@ class Boilerplate:
             return _Suspect.ASIDE
         if hints & BIT["promotion"] and not _ADVERTS.isdisjoint(classes.split()):
             return _Suspect.ASIDE
-        # The id of a section or an anchor is made from its title.
-        if "id" in attributes and tag not in ("section", "a", "span") and "sect" not in classes:
+        if "id" in attributes and tag not in _TITLED and "sect" not in classes:
             hints |= hints_in(attributes["id"])
         elif attributes.get("id") == "comments" and not classes:
             hints |= BIT["comments"] * bool(node.css_first("form, article, [class*=comment]"))
@@ -229,10 +232,9 @@ class Boilerplate:
 
     def teasers(self) -> list[LexborNode]:
         """Boxes that advertise other pages beside a longer text. On a page without one, they are its list."""
-        named = self.root.css("div[class], div[id], section[class], ul[class], li[class], article[class]")
         found = [
             node
-            for node in named
+            for node in _BOXES.all(self.root)
             if (hints_in(node.attrs.get("class")) | hints_in(node.id)) & BIT["related"]
             and node.mem_id not in self.around_heading
         ][:50]
@@ -271,6 +273,12 @@ class Boilerplate:
                     pieces.append(node)
             node = node.prev
         return pieces
+
+
+def _has_notable_id(node: LexborNode) -> bool:
+    """Ids that are made from titles are new on each page, and would crowd the known hints out."""
+    name = node.id
+    return bool(name and (name == "comments" or (node.tag not in _TITLED and hints_in(name) & _NOTABLE)))
 
 
 def _is_content(tag: str, attributes: Attributes, hints: int) -> bool:

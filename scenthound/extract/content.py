@@ -20,6 +20,8 @@ from scenthound.extract.genres import Genre, genre_of
 from scenthound.extract.landmarks import landmark, lone_article
 from scenthound.extract.markup import RefusedError
 from scenthound.extract.outline import Outline
+from scenthound.extract.removals import Removals
+from scenthound.extract.selecting import Selector
 from scenthound.extract.shown import make_shown
 from scenthound.extract.sizes import size_of
 from scenthound.outcomes import Outcome
@@ -27,6 +29,7 @@ from scenthound.outcomes import Outcome
 #: With fewer different classes than this, a page has no layout for the classifier to see through.
 _MIN_CLASSES = 12
 _MAX_RUNS = 20_000
+_CLASSED = Selector("[class]:not(span, a, code)")
 
 
 class Content(NamedTuple):
@@ -34,6 +37,7 @@ class Content(NamedTuple):
 
     root: LexborNode
     bare: bool  # the page was all boilerplate, so its largest menu stands in
+    removals: Removals  # what was taken out of the page
 
 
 class Omission(NamedTuple):
@@ -49,14 +53,15 @@ def main_content(tree: LexborHTMLParser, omission: Omission | None = None, url: 
         raise RefusedError(Outcome.UNREADABLE, "the page has no body")
     genre, embedded = genre_of(tree), Embedded(tree, url)
     make_shown(tree.body)
-    root, bare = select(tree.body, genre)
+    root, bare, _ = select(tree.body, genre)
     root = embedded.instead_of(root, bare) or root
     if omission:
         outline = Outline(root)
         gone, kept = (_letters("".join(lines)) for lines in omission)
         whole = set(map(_letters, omission.lines))
         runs = map(_letters, outline.texts)
-        _prune(outline, [not run or not (run in whole or (run in gone and run not in kept)) for run in runs])
+        stay = [not run or not (run in whole or (run in gone and run not in kept)) for run in runs]
+        _prune(outline, stay, Removals())
     return root
 
 
@@ -66,46 +71,47 @@ def _letters(text: str) -> str:
 
 def select(body: LexborNode, genre: Genre) -> Content:
     """Remove what is not content from a body that `make_shown` has prepared."""
-    root, bare = by_rules(body, genre)
+    content = by_rules(body, genre)
+    root, bare, removals = content
     if bare or genre is Genre.MANUAL:
-        return Content(root, bare)
+        return content
     if has_layout(root) and 1 < len((outline := Outline(root)).texts) <= _MAX_RUNS:
         from scenthound.extract.classifier import classify
 
-        _prune(outline, classify(outline, genre))
-        return Content(root, False)
+        _prune(outline, classify(outline, genre), removals)
+        return content
     for teaser in Boilerplate(root, genre).teasers():
-        teaser.decompose(recursive=False)
-    return Content(lone_article(root), False)
+        removals.remove(teaser)
+    return Content(lone_article(root, removals), False, removals)
 
 
 def by_rules(body: LexborNode, genre: Genre) -> Content:
     """Remove the boilerplate that needs no classifier."""
-    root = landmark(body, genre)
+    root, removals = landmark(body, genre), Removals()
     boilerplate = Boilerplate(root, genre)
     pieces = boilerplate.named_pieces() + boilerplate.unnamed_pieces()
     if not pieces:
-        return Content(root, False)
+        return Content(root, False, removals)
     for piece in pieces:
-        piece.decompose(recursive=False)
+        removals.remove(piece)
     heading = root.css_first("h1")
     paragraph = root.css_first("p:not(:empty)")
     bare = not (paragraph and size_of(paragraph)) and size_of(root) <= (size_of(heading) if heading else 0)
     if bare and (menus := [piece for piece in pieces if piece.css_first("a[href]")]):
         root.insert_child(max(menus, key=size_of), move=True)
-    return Content(root, bare)
+    return Content(root, bare, removals)
 
 
 def has_layout(root: LexborNode) -> bool:
     classes = set()
-    for node in root.css("[class]:not(span, a, code)"):
+    for node in _CLASSED.all(root):
         classes.add(node.attrs["class"])
         if len(classes) >= _MIN_CLASSES:
             return True
     return False
 
 
-def _prune(outline: Outline, kept: list[bool]) -> None:
+def _prune(outline: Outline, kept: list[bool], removals: Removals) -> None:
     """Remove the boxes in which nothing is kept, and the other runs that are not."""
     kept_before = [0, *accumulate(kept)]
     removed = [False]
@@ -117,19 +123,19 @@ def _prune(outline: Outline, kept: list[bool]) -> None:
         )
         removed.append(removed[parent] or (kept_before[end] == kept_before[start] and not stays))
         if removed[box] and not removed[parent]:
-            _remove(outline.nodes[box])
+            _remove(outline.nodes[box], removals)
     for blank, run in outline.blanks:
         beside_content = any(kept[max(0, run - 1) : run + 1])
         if not beside_content and blank.tag not in ("td", "th"):
-            blank.decompose(recursive=False)
+            removals.remove(blank)
     for box, pieces, keep in zip(outline.boxes, outline.pieces, kept, strict=True):
         if not (keep or removed[box]):
             for piece in pieces:
-                piece.decompose(recursive=False)
+                removals.remove(piece)
 
 
-def _remove(box: LexborNode) -> None:
+def _remove(box: LexborNode, removals: Removals) -> None:
     before = box.prev
     if before is not None and before.is_text_node and not before.is_empty_text_node:
         box.insert_before(box.parser.create_node("br"))  # or the texts on its two sides would join
-    box.decompose(recursive=False)
+    removals.remove(box)

@@ -11,10 +11,11 @@ from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from scenthound.extract.linked_data import things_in
 from scenthound.extract.markup import names, parse
 from scenthound.extract.rich_text import block_as_html, is_block, text_as_html
 from scenthound.extract.shown import make_shown
-from scenthound.extract.sizes import size_of
+from scenthound.extract.sizes import exceeds, size_of
 from scenthound.extract.state import MAX_DEPTH, linked_data_of, loaded, states_of
 
 #: A page that shows more than this keeps what it shows, and data must hold at least so much. Both are sizes.
@@ -42,12 +43,13 @@ class Embedded:
     """A page's data. Make it before the scripts are removed from the tree."""
 
     def __init__(self, tree: LexborHTMLParser, url: str) -> None:
-        self.scripts, self._url = tree.css("script"), url
+        self.scripts, self._url = tree.tags("script"), url
 
     def instead_of(self, shown: LexborNode, bare: bool) -> LexborNode | None:
         """The content in the data, if that is far more than the page shows. `bare`: it shows only a menu."""
-        if not self.scripts or (size := 0 if bare else size_of(shown)) > LITTLE:
+        if not self.scripts or (not bare and exceeds(shown, LITTLE)):
             return None
+        size = 0 if bare else size_of(shown)
         for html in self._candidates():
             if len(html) >= ENOUGH / 3 and (body := parse(f"<body>{_encodable(html)}").body):
                 make_shown(body)
@@ -58,7 +60,7 @@ class Embedded:
         return None
 
     def _candidates(self) -> Iterator[str]:
-        things = [thing for data in linked_data_of(self.scripts) for thing in _things(data, 0)]
+        things = [thing for data in linked_data_of(self.scripts) for thing, _ in things_in(data)]
         # Its publisher hides the rest from whoever has not paid.
         if any(str(thing.get("isAccessibleForFree")).lower() == "false" for thing in things):
             return
@@ -130,14 +132,6 @@ class _Walk:
         self._seen.add(letters[:200])
         self._sizes.append(len(letters))
         return html
-
-
-def _things(value: Any, depth: int) -> Iterator[dict[str, Any]]:
-    """A JSON-LD script's top-level things, and their main entities."""
-    for thing in value if isinstance(value, list) else [value]:
-        if isinstance(thing, dict) and depth < 3:
-            yield thing
-            yield from _things(thing.get("@graph") or thing.get("mainEntity"), depth + 1)
 
 
 def _title(thing: dict[str, Any]) -> str:

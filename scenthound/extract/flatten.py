@@ -6,12 +6,14 @@ parsed text contains; if a page contains one of the others, it costs at most a l
 """
 
 import re
+from collections.abc import Callable
 from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
 from scenthound.extract.markup import names
 from scenthound.extract.notation import SPELLED, line_up, spell_out
+from scenthound.extract.selecting import Selector
 
 BLOCKS = names(
     """address article aside blockquote br caption center dd details dir div dl dt fieldset figcaption figure
@@ -27,12 +29,13 @@ _MARKS = dict.fromkeys(BLOCKS, (_BREAK, _BREAK)) | {
     "button": (b" ", b" "),
     "volatile": (_CHANGING, _CHANGING_END),
 }
-_VOLATILE = (
+_VOLATILE = Selector(
     "[data-volatile], [rel~=sponsored], relative-time, #clock, .clock, #counter, .counter, .hit-counter, "
     ".views, .view-count, .timeago, .timestamp"
 )
 
-_NEIGHBOURS = ":not(p, pre, code, span, dt) > span:not(:first-child), a + a, time, label"
+_NEIGHBOURS = Selector(":not(p, pre, code, span, dt) > span:not(:first-child), a + a, time, label")
+_STYLED = Selector("[class], [id], [rel], [data-volatile], relative-time")
 _TWO_WORDS = re.compile(r"[^\W\d]\d|[\w.:)][A-Z$€£]|\d[^\W\d]")
 
 _SPACES = bytes.maketrans(b"\t\n\r\f\v" + _BREAK + _PRE + _PRE_END, b"     \n\n\n")
@@ -41,7 +44,16 @@ _PREFORMATTED = re.compile(b"%b[^%b]*" % (_PRE, _PRE_END))
 _VOLATILE_PART = re.compile(b"%b[^%b]*+%b" % (_CHANGING, _CHANGING + _CHANGING_END, _CHANGING_END))
 _SPACE_AFTER_ANCHOR = re.compile(rb"\0([ \n]+)")
 _RUN_OF_SPACES = re.compile(rb"   *")
+_NOT_BLANK = re.compile(r"[^\s\0-\x1f|]")
 _UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1b\x7f-\x9f\ud800-\udfff]")
+
+
+def _for_bytes(insert: Callable[..., None]) -> Callable[[LexborNode, bytes], None]:
+    """The method's version for bytes. Cython would choose it anew at each call, at twice the cost."""
+    return getattr(insert, "__signatures__", {}).get("bytes", insert)  # type: ignore[no-any-return]
+
+
+mark_before, mark_after = _for_bytes(LexborNode.insert_before), _for_bytes(LexborNode.insert_after)
 
 
 def mark_blocks(body: LexborNode) -> None:
@@ -59,14 +71,14 @@ def mark_blocks(body: LexborNode) -> None:
             elif tag == "pre" and "\n" not in node.text_lexbor().strip():
                 for line in node.css(".line, .code-line, .token-line, [data-line]"):
                     line.insert_after(_BREAK)
-            node.insert_before(marks[0])
-            node.insert_after(marks[1])
+            mark_before(node, marks[0])
+            mark_after(node, marks[1])
         elif tag in SPELLED:
             spell_out(node, tag)
-    if body.css_first("[class], [id], [rel], [data-volatile], relative-time"):
-        for node in body.css(_NEIGHBOURS):
+    if _STYLED.first(body):
+        for node in _NEIGHBOURS.all(body):
             _part_from_neighbour(node)
-        for node in body.css(_VOLATILE)[:200]:
+        for node in _VOLATILE.all(body)[:200]:
             if len(node.text_lexbor()) < 100:  # so not a shop's "clock" or a framework's "views"
                 node.insert_before(_CHANGING)
                 node.insert_after(_CHANGING_END)
@@ -79,6 +91,11 @@ def _part_from_neighbour(node: LexborNode) -> None:
         left, right = before.text_lexbor()[-2:], node.text_lexbor()[:2]
         if len(left) == len(right) == 2 and _TWO_WORDS.match(left[1] + right[0]):
             node.insert_before(b" ")
+
+
+def is_blank(node: LexborNode) -> bool:
+    """Whether it has no text but white space and what `mark_blocks` puts around blocks and between cells."""
+    return _NOT_BLANK.search(node.text_lexbor()) is None
 
 
 def one_line(text: str, limit: int) -> str:

@@ -8,11 +8,13 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from scenthound.extract.selecting import Selector
+
 #: The element that takes a formula's place. Its text is `$TeX$`, or `$$TeX$$` for a line of its own.
 FORMULA = "tex-formula"
 
 _MAX_DEPTH = 50
-_FORMULAS = "math, script[type^='math/tex'], span.math, div.math, img.math, img.latex"
+_FORMULAS = Selector("math, script[type^='math/tex'], span.math, div.math, img.math, img.latex")
 #: What holds a formula's forms together, within a few levels of its MathML.
 _WRAPPER = re.compile(r"(?:^|\s)(?:katex|katex-display|mwe-math-element|MathJax(?:_\w+)?|mjx-chtml)(?!\S)")
 _DELIMITED = re.compile(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.S)
@@ -35,7 +37,7 @@ _PATTERNS = {
 
 def replace_formulas(body: LexborNode) -> None:
     """Call this before scripts and hidden elements are removed, since those hold the source."""
-    for node in body.css(_FORMULAS):
+    for node in _FORMULAS.all(body):
         tex, is_display = _source(node)
         tex = " ".join(_COMMENT.sub("", tex).split())
         if styled := _STYLE.fullmatch(tex):

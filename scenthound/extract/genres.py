@@ -5,6 +5,8 @@ from enum import Enum, auto
 
 from selectolax.lexbor import LexborHTMLParser
 
+from scenthound.extract.selecting import Selector
+
 _GENERATORS = re.compile(
     r"docutils|sphinx|docbook|asciidoc|makeinfo|texi2|doxygen|javadoc|pandoc|latex2html", re.I
 )
@@ -15,7 +17,7 @@ _THREAD_URL = re.compile(
 )
 _THREADS = ("DiscussionForumPosting", "QAPage")
 _TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)')
-_DECLARING = (
+_DECLARING = Selector(
     "meta[name=generator i], meta[property^='og:'], link[rel=canonical], script[type*=ld], [itemtype]"
 )
 
@@ -33,7 +35,7 @@ class Genre(Enum):
 def genre_of(tree: LexborHTMLParser) -> Genre:
     """To be asked before scripts are removed, since they hold the JSON-LD."""
     types, thread = set(), False
-    for node in tree.css(_DECLARING):
+    for node in _DECLARING.all(tree):
         attributes = node.attributes
         value = attributes.get("content") or attributes.get("href") or ""
         if node.tag == "script":

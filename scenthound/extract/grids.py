@@ -4,8 +4,11 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from scenthound.extract.selecting import Selector
+
 #: Spans let a few bytes stand for millions of slots. Beyond this many for each cell, they are ignored.
 _SLOTS_A_CELL = 20
+_SPANNING = Selector("[colspan], [rowspan]")
 _NUMBER = re.compile(r"\s*\+?0*(\d{1,9})", re.ASCII)
 
 Grid = list[list[LexborNode | None]]
@@ -21,6 +24,8 @@ def grid(table: LexborNode) -> Grid:
         [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in part.iter() if row.tag == "tr"]
         for part in parts
     ]
+    if not _SPANNING.first(table):
+        return [[*cells] for group in groups for cells in group if cells]
     rows: Grid = []
     room = 1000 + _SLOTS_A_CELL * sum(len(row) for group in groups for row in group)
     for group in groups:

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scenthound.extract.flatten import one_line
 from scenthound.extract.linked_data import linked_data
+from scenthound.extract.selecting import Selector
 from scenthound.records import Metadata
 from scenthound.web.dates import parse_time
 
@@ -21,6 +22,7 @@ _DATES = (  # the most telling first
     "article:published_time", "datepublished", "dc.date", "date",
 )  # fmt: skip
 _FEEDS = ("application/rss+xml", "application/atom+xml", "application/feed+json")
+_DECLARING = Selector("html, title, base, meta, link, keyword, script[type]")
 _REFRESH = re.compile(r"\s*(\d{0,9})[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.+)", re.I | re.S)
 _CANONICAL_HEADER = re.compile(r"""<([^<>]*)>[^,<]*;\s*rel\s*=\s*"?canonical\b""", re.I)
 _WITH_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
@@ -90,7 +92,7 @@ def read_headers(headers: Mapping[str, str], agent: str) -> Head:
 
 
 def read_elements(head: Head, tree: LexborHTMLParser, agent: str) -> None:
-    for node in tree.css("html, title, base, meta, link, keyword, script[type]"):
+    for node in _DECLARING.all(tree):
         tag, attributes = node.tag, node.attributes
         if tag == "meta":
             _read_meta(head, node, attributes, agent)

@@ -13,8 +13,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scenthound.extract import interstitial_words as words
 from scenthound.extract.formats import Format, format_of
-from scenthound.extract.markup import RefusedError, parse
+from scenthound.extract.markup import RefusedError, names, parse
 from scenthound.extract.page import Page
+from scenthound.extract.scanning import Scanner
 from scenthound.extract.shells import MOUNT_POINTS
 from scenthound.outcomes import Outcome
 from scenthound.web.charsets import decode
@@ -44,7 +45,9 @@ _RELOADS = re.compile(r"location\.reload\(|location(?:\.href)?\s*=\s*(?:\w+\.)?l
 _MOVES_ON = re.compile(r"location(?:\.href)?\s*=(?!=)|location\.(?:replace|assign|reload)\(|\.submit\(\)")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[\s;,]*(?:url\s*=\s*)?['"]?([^'"]*)""", re.I)
 _MEASUREMENT = re.compile(r"\d[.,]\d\d?\b")
-_CUES = (b"password", b"captcha", b"turnstile", b"challenge", b"sitekey", b".cookie", b"refresh", b"location")
+_CUES = Scanner(
+    names("password captcha turnstile challenge sitekey .cookie refresh location"), literal=True, once=True
+)
 #: Headers by which a firewall says that it has answered in the site's place.
 _DECLARATIONS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 
@@ -100,7 +103,7 @@ def _may_be_one(page: Page, body: bytes, url: str, headers: Mapping[str, str]) -
     is_passing = page.outcome is Outcome.NOINDEX or "no-store" in headers.get("cache-control", "").lower()
     if is_passing or "refresh" in headers or "retry-after" in headers:
         return True
-    if any(map(body.lower().__contains__, _CUES)):
+    if _CUES.scan(body):
         return True
     if len(page.text) > 2 * _TINY:
         host = locate(url).host

@@ -20,6 +20,18 @@ _THINGS = {
 #: Their authors and dates are not the page's.
 _ASIDES = ("Review", "Comment", "ImageObject")
 
+Thing = dict[str, Any]
+
+
+def things_in(
+    data: object, owner: Thing | None = None, depth: int = 0
+) -> Iterator[tuple[Thing, Thing | None]]:
+    """A script's things, the members of their graphs and their main entities, each with what holds it."""
+    for thing in _listed(data):
+        if isinstance(thing, dict) and depth < 3:
+            yield thing, owner
+            yield from things_in(thing.get("@graph") or thing.get("mainEntity"), thing, depth + 1)
+
 
 def linked_data(source: str) -> Iterator[tuple[str, str]]:
     """The values of the top-level things and their main entities, named as the like meta elements are."""
@@ -27,8 +39,13 @@ def linked_data(source: str) -> Iterator[tuple[str, str]]:
         data = json.loads(source, strict=False)
     except (ValueError, RecursionError):
         return
-    things = [thing for top in _things(data) for thing in _things(top.get("@graph", top))]
+    things = [
+        thing
+        for thing, owner in things_in(data)
+        if "@graph" not in thing and (not owner or "@graph" in owner)
+    ]
     by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str)}
+    # A list of main entities, such as a page's questions, does not describe the page.
     entities = [entity for thing in things if isinstance(entity := thing.get("mainEntity"), dict)]
     for thing in things + entities:
         if thing.get("@type") in _ASIDES and len(things) > 1:
@@ -50,7 +67,3 @@ def linked_data(source: str) -> Iterator[tuple[str, str]]:
 
 def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
-
-
-def _things(value: object) -> list[dict[str, Any]]:
-    return [thing for thing in _listed(value) if isinstance(thing, dict)]

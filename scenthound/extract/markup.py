@@ -3,8 +3,8 @@
 import re
 from collections import Counter, defaultdict
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-
+from scenthound.extract.scanning import Scanner
+from scenthound.extract.selecting import ParsedPage
 from scenthound.outcomes import Outcome
 
 MAX_TAGS = 1_000_000
@@ -34,7 +34,8 @@ _MODEST_TAGS = re.compile(
 _ROOT_TAG = re.compile("<(?i:html|body)")
 _LEAF = re.compile(r"<(span|a|code|em)\b[^<>]{0,1000}+>[^<]*+</\1>")
 _ATTRIBUTE = re.compile(r"""[^\s/=]+(?:\s*=\s*(?:"[^"]*"?|'[^']*'?|\S*))?""")
-_COMMENT = re.compile("<!--")  # quicker than `in`
+_TROUBLES = ("<!--", "frameset")
+_TROUBLE_SCANNER = Scanner(_TROUBLES, literal=True, once=True)
 _FRAMES = re.compile(r"<(/?)(?i:(frame)|frameset|noframes)(?=[\s/>])")
 _EMPTY_SCRIPT = re.compile(r"(<script\b[^<>]*)/>")
 _OPEN_TITLE = re.compile(r"<title\b[^<>]*>[^<]*", re.I)
@@ -46,7 +47,10 @@ def names(text: str) -> frozenset[str]:
 
 
 _FORMATTING = names("b big code em font i nobr s small strike strong tt u")
-_FORMATTING_TAG = re.compile(rf"<(?=[bcefinstuBCEFINSTU])(?i:{'|'.join(sorted(_FORMATTING))})[\s/][^>]*+")
+# Looking ahead spares most tags the list of names.
+_FORMATTING_TAG = re.compile(
+    rf"<(?=[bcefinstuBCEFINSTU])(?!sp|td|tr)(?i:{'|'.join(sorted(_FORMATTING))})[\s/][^>]*+"
+)
 _CELLS = names("td th tr")
 _NEVER_NESTED = _CELLS | names(
     """a area base br col dd dt embed hr img input li link meta option p param source track wbr
@@ -67,25 +71,28 @@ class RefusedError(Exception):
         self.outcome, self.detail = outcome, detail
 
 
-def parse(html: str) -> LexborHTMLParser:
-    if _COMMENT.search(html) and (unclosed := html.find("<!--", html.rfind("-->") + 1)) >= 0:
+def parse(html: str, utf8: bytes | None = None) -> ParsedPage:
+    """`utf8` is the same text in that encoding, if it is at hand."""
+    original, utf8 = html, utf8 or _encoded(html)
+    troubles = {_TROUBLES[number] for number, _ in _TROUBLE_SCANNER.scan(utf8)}
+    if "<!--" in troubles and (unclosed := html.find("<!--", html.rfind("-->") + 1)) >= 0:
         # Early browsers ended a comment at the next ">". Today's would lose the rest of the page.
         html = html[:unclosed] + html[unclosed:].replace("<!--", "<!")
     if html.startswith("<?xml"):  # read as HTML, `<script/>` would never end
         html = _EMPTY_SCRIPT.sub(r"\1></script>", html)
     _check(html)
     # Browsers drop whatever stands beside a frameset, and old sites keep their text and links there.
-    if "rameset" in html or "RAMESET" in html:
+    if "frameset" in troubles:
         html = _FRAMES.sub(lambda tag: f"<{tag[1]}{'source data-frame ' if tag[2] else 'div'}", html)
-    tree = _tree(html)
+    tree = ParsedPage(utf8 if html is original else _encoded(html))
     title = tree.css_first("title")
     if title and _MARKUP.search(title.text_lexbor()):  # its end tag is missing, so it swallowed the page
-        tree = _tree(_OPEN_TITLE.sub(r"\g<0></title>", html, count=1))
+        tree = ParsedPage(_encoded(_OPEN_TITLE.sub(r"\g<0></title>", html, count=1)))
     return tree
 
 
-def _tree(html: str) -> LexborHTMLParser:
-    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+def _encoded(html: str) -> bytes:
+    return html.encode(errors="ignore")
 
 
 def _check(html: str) -> None:

@@ -1,6 +1,7 @@
 """Spell out in plain text what a browser shows by position or style, such as exponents and tables."""
 
 import re
+from functools import cache
 
 from selectolax.lexbor import LexborNode
 
@@ -63,8 +64,9 @@ def line_up(table: LexborNode) -> bool:
     rows = grid(table)
     if len(rows) < 2 or max(map(len, rows)) < 2:
         return False
-    texts = {cell.mem_id: cell.text(separator=" ") for row in rows for cell in row if cell}
-    if not table.css_first("th") and any(len(" ".join(text.split())) > _MAX_CELL for text in texts.values()):
+    cells = {cell.mem_id: cell for row in rows for cell in row if cell}
+    text_of = cache(lambda address: cells[address].text(separator=" "))
+    if not table.css_first("th") and any(len(" ".join(text_of(cell).split())) > _MAX_CELL for cell in cells):
         return False
     placed: set[int] = set()
     for row in rows:
@@ -76,7 +78,7 @@ def line_up(table: LexborNode) -> bool:
             if cell is None:
                 continue
             if cell.mem_id in placed:
-                pending += " ".join(texts[cell.mem_id][: 8 * _MAX_REPEATED].split())[:_MAX_REPEATED]
+                pending += " ".join(text_of(cell.mem_id)[: 8 * _MAX_REPEATED].split())[:_MAX_REPEATED]
             else:
                 placed.add(cell.mem_id)
                 if pending:

@@ -132,10 +132,11 @@ class Outline:
     def _name_boxes(self) -> None:
         known = {(0, "", ""): 0}
         for node, tag, parent in zip(self.nodes[1:], self.tags[1:], self.parents[1:], strict=True):
-            attributes = node.attrs
+            attributes = node.attributes
             classes = attributes.get("class") or ""
             hints = _TAG_HINTS.get(tag, 0) | hints_in(classes)
-            if tag[0] != "h" and (name := node.id) and "sect" not in classes:  # else it is made from a title
+            # The id of a heading or a section is made from its title.
+            if tag[0] != "h" and (name := attributes.get("id")) and "sect" not in classes:
                 hints |= hints_in(name)
             if name := attributes.get("itemprop") or attributes.get("role") or ("-" in tag and tag) or None:
                 hints |= hints_in(name)

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from scenthound.extract.head import MAX_ITEMS, Head
 from scenthound.extract.hints import bits, hints_in
+from scenthound.extract.selecting import Selector
 from scenthound.web.dates import parse_moment, written_date
 
 _DECLARED = (  # the most telling first
@@ -17,15 +18,16 @@ _DECLARED = (  # the most telling first
     "publication_date", "published_time", "published_at", "datecreated", "dcterms.created", "dc.date.created",
 )  # fmt: skip
 _VAGUE = ("date", "dc.date", "dcterms.date", "uploaddate")
-_MARKED = "[itemprop~=datePublished], [itemprop~=dateCreated], time[pubdate], .dt-published"
-_NAMED = (
+_MARKED = Selector("[itemprop~=datePublished], [itemprop~=dateCreated], time[pubdate], .dt-published")
+_NAMED = Selector(
     "time, relative-time, [class*=date], [class*=Date], [class*=datum], [class*=publish], [class*=posted]"
 )
-_TIMES = "time, relative-time, [class*=date]"
+_TIMES = Selector("time, relative-time, [class*=date]")
 _ELSEWHERE = bits("related sidebar comments menu")
 _IN_URL = re.compile(r"(?<![\d.])((?:19|20)\d\d)([/_-]?)(0[1-9]|1[0-2])\2([0-3]\d)(?![\d.]\d|\d)")
 _REVISED = re.compile(r"updat|modif|edited|revis|aktualis|geändert|mis à jour|joined|regist", re.I)
 _BEFORE, _AFTER = 150, 500  # characters around the headline
+_MAX_BEFORE, _MAX_AFTER = 5000, 20_000  # the same, with white space
 
 
 def declared_date(head: Head, body: LexborNode | None) -> datetime | None:
@@ -33,7 +35,7 @@ def declared_date(head: Head, body: LexborNode | None) -> datetime | None:
     for value in head.all(*_DECLARED)[:MAX_ITEMS]:
         if moment := _moment(value):
             return moment
-    for node in body.css(_MARKED)[:MAX_ITEMS] if body else ():
+    for node in _MARKED.all(body)[:MAX_ITEMS] if body else ():
         if moment := _of_element(node, head.language):
             return moment
     return None
@@ -56,7 +58,7 @@ def _guesses(head: Head, body: LexborNode, url: str, heading: LexborNode | None)
     seen: set[int] = set()
     searches = [(scope, _NAMED) for scope in scopes[:-1][3:4]]  # near the headline first
     for scope, selector in [*searches, (body, _TIMES if searches else _NAMED)]:
-        for node in scope.css(selector)[:12]:
+        for node in selector.all(scope)[:12]:
             if node.mem_id not in seen:
                 seen.add(node.mem_id)
                 moment = _of_element(node, head.language)
@@ -68,11 +70,7 @@ def _guesses(head: Head, body: LexborNode, url: str, heading: LexborNode | None)
 
 def _near(heading: LexborNode, scope: LexborNode, language: str) -> datetime | None:
     """A date on a short line, such as a byline, just after or before the heading."""
-    heading.insert_after("\0")
-    before, _, after = scope.text(separator="\n").partition("\0")
-    if mark := heading.next:
-        mark.decompose()
-    for lines, room in ((after[:20_000].split("\n"), _AFTER), (before[-5000:].split("\n")[::-1], _BEFORE)):
+    for lines, room in ((_lines_after(heading, scope), _AFTER), (_lines_up_to(heading, scope), _BEFORE)):
         last = ""
         for line in filter(None, map(str.strip, lines)):
             if (
@@ -85,6 +83,31 @@ def _near(heading: LexborNode, scope: LexborNode, language: str) -> datetime | N
             if room < 0:
                 break
     return None
+
+
+def _lines_after(node: LexborNode, scope: LexborNode) -> Iterator[str]:
+    left = _MAX_AFTER
+    while left > 0 and node.mem_id != scope.mem_id:
+        if (following := node.next) is None:
+            node = node.parent or scope
+            continue
+        for part in (node := following).traverse(include_text=True):
+            if left > 0 and (text := part.text_content):
+                yield from text[:left].split("\n")
+                left -= len(text) + 1
+
+
+def _lines_up_to(node: LexborNode, scope: LexborNode) -> Iterator[str]:
+    """Backwards, from the node's own last line."""
+    left, text = _MAX_BEFORE, node.text(separator="\n")
+    while left > 0 and node.mem_id != scope.mem_id:
+        if text:
+            yield from reversed(text[-left:].split("\n"))
+            left -= len(text) + 1
+        if (before := node.prev) is None:
+            node, text = node.parent or scope, ""
+        else:
+            node, text = before, before.text(separator="\n")
 
 
 def _moment(value: str) -> datetime | None:

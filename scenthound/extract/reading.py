@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 
+from selectolax.lexbor import LexborHTMLParser
+
 from scenthound.extract.attribution import attribute
 from scenthound.extract.content import select
 from scenthound.extract.embedded import Embedded
 from scenthound.extract.fields import extract_fields
-from scenthound.extract.flatten import flatten, mark_blocks, one_line, tidy_lines
+from scenthound.extract.flatten import one_line, tidy_lines
 from scenthound.extract.formats import FILES, Format, format_of, is_markdown, media_type
 from scenthound.extract.genres import genre_of
 from scenthound.extract.head import MAX_ITEMS, MAX_TITLE, Head, read_elements, read_headers
-from scenthound.extract.links import Links, place
+from scenthound.extract.links import Links
+from scenthound.extract.main_text import read_main_text
 from scenthound.extract.markdown_source import read_markdown
 from scenthound.extract.markup import RefusedError, parse
 from scenthound.extract.page import Page
@@ -20,7 +23,7 @@ from scenthound.extract.volatile import content_hash, link_hash
 from scenthound.outcomes import Outcome
 from scenthound.records import Link, Metadata, Record
 from scenthound.text.languages import detect_language, language_code
-from scenthound.web.charsets import decode
+from scenthound.web.charsets import decode, is_verbatim
 from scenthound.web.dates import parse_time
 from scenthound.web.urls import resolve
 
@@ -65,7 +68,8 @@ def read_page(
         match format_of(body, content_type):
             case Format.HTML:
                 html, encoding = decode(body, content_type)
-                stable_text = _read_html(page, url, html, encoding, head, agent)
+                tree = parse(html, body if is_verbatim(body, html, encoding) else None)
+                stable_text = _read_html(page, url, tree, encoding, head, agent)
                 if fields and not head.noindex and page.outcome is not Outcome.REDIRECT:
                     page.fields = extract_fields(html, fields)
             case Format.TEXT:
@@ -114,9 +118,8 @@ def read(
     read_page(body, record.url, headers, fields=fields, agent=agent, truncated=record.truncated).fill(record)
 
 
-def _read_html(page: Page, url: str, html: str, encoding: str, head: Head, agent: str) -> str:
+def _read_html(page: Page, url: str, tree: LexborHTMLParser, encoding: str, head: Head, agent: str) -> str:
     """Returns the text less what is marked as volatile."""
-    tree = parse(html)
     read_elements(head, tree, agent)
     declared_base = resolve(head.base, url) if head.base else None
     base = declared_base.url if declared_base else url
@@ -140,21 +143,16 @@ def _read_html(page: Page, url: str, html: str, encoding: str, head: Head, agent
     for href in head.next_pages + ([head.refresh[1]] if head.refresh else []):
         links.add(href)
 
-    root, bare = select(body, genre)
-    if in_data := embedded.instead_of(root, bare):
-        root, bare = in_data, False
-        links.add_elements(root)
+    content = select(body, genre)
+    if in_data := embedded.instead_of(content.root, content.bare):
+        content = content._replace(root=in_data, bare=False)
+        links.add_elements(in_data)
     links.finish(head.nofollow)
-    mark_blocks(root)
-    found = (one_line(node.text_lexbor(), MAX_TITLE) for node in root.css("h1, h2, h3")[:MAX_ITEMS])
-    headings = list(filter(None, found))
-    marked = links.mark(root)
-    page.text, offsets, stable_text = flatten(root)
-    place(marked, offsets, page.text)
+    headings, stable_text = read_main_text(page, content.root, links)
     page.title = head.title or one_line(next(iter(head.all("og:title") + headings), ""), MAX_TITLE)
     page.metadata = _metadata(head, base)
     page.metadata.headings = headings
-    if embedded.scripts and is_shell(page, html, root, bare):
+    if embedded.scripts and is_shell(page, body, content):
         page.outcome = Outcome.EMPTY_SHELL
     return stable_text
 

@@ -4,9 +4,9 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from scenthound.extract.markup import parse
+from scenthound.extract.content import Content
+from scenthound.extract.flatten import is_blank
 from scenthound.extract.page import Page
-from scenthound.extract.shown import make_shown
 from scenthound.extract.sizes import size_of, size_of_all
 
 #: A page with this much text is no shell, and one with less than this beside its headings says nothing.
@@ -41,30 +41,28 @@ _WAITING = re.compile(
 )
 
 
-def is_shell(page: Page, html: str, root: LexborNode, bare: bool) -> bool:
-    """For a page with scripts, whose main content is `root`. `bare`: it is all boilerplate."""
+def is_shell(page: Page, body: LexborNode, content: Content) -> bool:
+    """For a page with scripts, whose text has been read. It undoes the removals from the body."""
+    root, bare, removals = content
     own = "" if bare else page.text
     if len(own) >= _LITTLE_TEXT:
         return False
     if _WAITING.search(own):
         return True
-    # In the tree that was read, every box that held only boilerplate is empty too.
-    if (body := parse(html).body) is None:
-        return False
-    notices = " ".join(node.text_lexbor().lower() for node in body.css("noscript")[:10])
-    make_shown(body)
-    if (mount := body.css_first(MOUNT_POINTS)) and not mount.text_lexbor().strip():
+    has_text = not bare and size_of(root) - size_of_all(root.css("h1, h2, h3")) >= _NEXT_TO_NONE
+    has_media = root.css_first(f":is({_MEDIA}):not(header *, nav *)") and not root.css_first(_SPINNERS)
+    removals.undo()  # or every box that held only boilerplate would be empty too
+    if (mount := body.css_first(MOUNT_POINTS)) and is_blank(mount):
         return True
-    if not bare and size_of(root) - size_of_all(root.css("h1, h2, h3")) >= _NEXT_TO_NONE:
-        return False
-    if root.css_first(f":is({_MEDIA}):not(header *, nav *)") and not root.css_first(_SPINNERS):
+    if has_text or has_media:
         return False
     components = [node for node in body.css(":empty")[:200] if "-" in (node.tag or "")]
     if body.css_first(_SPINNERS) or any(map(_awaits_content, body.css(_SLOTS)[:200] + components)):
         return True
+    notices = " ".join(node.text_lexbor().lower() for node in body.css("noscript")[:10])
     return not (own or body.css_first(_MEDIA)) and (not page.links or "javascript" in notices)
 
 
 def _awaits_content(slot: LexborNode) -> bool:
-    is_empty = not (slot.text_lexbor().strip() or slot.css_first(_MEDIA))
+    is_empty = is_blank(slot) and not slot.css_first(_MEDIA)
     return is_empty and not _FOR_EXTRAS.search(f"{slot.tag} {slot.id} {slot.attrs.get('class')}")

@@ -3,18 +3,20 @@
 from selectolax.lexbor import LexborNode, SelectolaxError
 
 from scenthound.extract.formulas import replace_formulas
+from scenthound.extract.selecting import Selector
 
-_INVISIBLE = (
+_INVISIBLE = Selector(
     "script, style, template, select, textarea, iframe, noembed, title, desc, rp, datalist, a.headerlink, "
     "video, audio, canvas"
 )
+_STREAMED = Selector("[hidden][id*='S:']")
 
 
 def make_shown(body: LexborNode) -> None:
     """Put streamed content and formulas in place, and remove scripts, styles, templates and fallbacks."""
     _place_streamed(body)
     replace_formulas(body)
-    for node in body.css(_INVISIBLE):
+    for node in _INVISIBLE.all(body):
         tag = node.tag
         if tag == "iframe":  # the frame itself is a link
             if fallback := node.first_child:
@@ -27,7 +29,7 @@ def make_shown(body: LexborNode) -> None:
 
 def _place_streamed(body: LexborNode) -> None:
     """Do what React's inline scripts do: move each hidden part "S:n" to its placeholder, "B:n" or "P:n"."""
-    parts = body.css("[hidden][id*='S:']")
+    parts = _STREAMED.all(body)
     if not parts:
         return
     places = {node.id: node for node in body.css("template[id]")}

@@ -5,9 +5,11 @@ hours and the dates of events are content.
 """
 
 import re
+from collections.abc import Iterator
 
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
+from scenthound.extract.scanning import Scanner
 from scenthound.records import Link
 
 _SHORT_LINE = 200
@@ -60,6 +62,19 @@ _ADVERT = re.compile(
 )
 _ADVERT_LINE = re.compile(rf"\n{_ADVERT.pattern}.*", re.I)
 _SECONDS = re.compile(r":[0-5]\d:[0-5]\d")
+#: A line in which `_PHRASES`, `_ADVERT` or `_SECONDS` matches has one of these, in UTF-8. Few others do.
+_SUSPECTS = Scanner(
+    [
+        "(generated|rendered|served|cached|retrieved|printed|built|refreshed|updated|modified|as of|now|today"
+        r"|time|date|clock|stand|loaded)( (is|on|at|in|now|here))*[ :,]+"
+        r"([^a-z :,\n]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)",
+        r" ago|just now|vor [^a-z\n]|(request|ray|trace|session)[ -]id|[^a-z][km]? times",
+        "views|visit|hits|reads|likes|shares|followers|downloads|queries|aufrufe|besucher|vues|осмотр|ОСМОТР"
+        "|浏览|阅读|访问|counter|online|viewing|(users?|people|guests?|members?|are|currently) reading",
+        r"(ad|advert|advertisement|sponsored( by| link| content)?|anzeige|werbung) ?([:|\]]|–|—|- )",
+        r":[0-5][0-9\x80-\xff]{1,4}:[0-5]",
+    ]
+)
 _ANY_MOMENT = re.compile(rf"\b{_MOMENT}")
 _LONE_MOMENT = re.compile(rf"(?:(?:time|date): )?(?=.*(?::\d\d|day\b)){_MOMENT}\.?")
 _DIGIT = re.compile("[0-9]")
@@ -80,8 +95,8 @@ def link_hash(links: list[Link], text: str, stable_text: str) -> int:
             continue
         if adverts and any(start <= link.at < end for start, end in adverts[:100]):
             continue
-        path, _, query = link.url.partition("?")
-        if query and _TOKEN.search(query):
+        if "?" in link.url and _TOKEN.search(link.url, link.url.index("?")):
+            path, _, query = link.url.partition("?")
             total ^= xxh3_64_intdigest(f"{path.partition(';')[0]}?{_TOKEN.sub('', query)}".encode()) >> 1
         else:
             total ^= link.key
@@ -89,18 +104,30 @@ def link_hash(links: list[Link], text: str, stable_text: str) -> int:
 
 
 def content_hash(title: str, text: str) -> str:
-    lines = [title, *text.split("\n")]
-    clocks = _SECONDS.search(text) is not None
-    for number, line in enumerate(lines):
+    data = text.encode(errors="replace")
+    lines = [title.encode(errors="replace"), *data.split(b"\n")]
+    last = len(lines) - 1
+    edges = {*range(min(_EDGE, last) + 1), *range(max(0, last + 1 - _EDGE), last + 1)}
+    for number in edges.union(_suspect_lines(data)):
+        line = lines[number].decode()
         if len(line) > _SHORT_LINE:
             # Old pages run their small print on from the last paragraph.
-            if number == len(lines) - 1 or (clocks and _SECONDS.search(line)):
-                lines[number] = _PHRASES.sub("#", line.lower()) if _needs_mask(line) else line
+            if number == last or (_SECONDS.search(line) and (number or _SECONDS.search(text))):
+                line = _PHRASES.sub("#", line.lower()) if _needs_mask(line) else line
         elif _ADVERT.match(line):
-            lines[number] = ""
+            line = ""
         elif _DIGIT.search(line) or " ago" in line or "ust now" in line:
-            lines[number] = _steady(line, at_edge=number <= _EDGE or number >= len(lines) - _EDGE)
-    return xxh3_128_hexdigest("\n".join(filter(None, lines)).encode(errors="replace"))
+            line = _steady(line, at_edge=number in edges)
+        lines[number] = line.encode()
+    return xxh3_128_hexdigest(b"\n".join(filter(None, lines)))
+
+
+def _suspect_lines(text: bytes) -> Iterator[int]:
+    """The numbers, from 1, of the lines that may hold a phrase, an advert or a clock."""
+    number, start = 1, 0
+    for end in sorted(end for _, end in _SUSPECTS.scan(text)):
+        number, start = number + text.count(b"\n", start, end), end
+        yield number
 
 
 def _needs_mask(line: str) -> bool:

@@ -48,6 +48,11 @@ def decode(body: bytes, content_type: str) -> tuple[str, str]:
     return _decode(body, encoding), encoding
 
 
+def is_verbatim(body: bytes, text: str, encoding: str) -> bool:
+    """Whether the body is surely just what its decoded text would be in UTF-8."""
+    return encoding == "utf-8" and not body.startswith(codecs.BOM_UTF8) and "\ufffd" not in text
+
+
 def encode(query: str, encoding: str) -> bytes:
     """A URL's query as a browser sends it from a page in that encoding."""
     name = _named(encoding)

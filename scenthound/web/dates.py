@@ -33,7 +33,7 @@ _WRITTEN = [
         r"(?<![\w.])(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>[012]\d)(?![\d.])",
     )
 ]
-_TWO_DIGITS = re.compile(r"\d\d")
+_ANY_YEAR = re.compile(r"\d\d(?:\d\d|\.\d\d\.\d\d)")  # which each of those has
 
 
 def parse_time(text: str) -> float | None:
@@ -47,7 +47,7 @@ def written_date(text: str, language: str = "") -> datetime | None:
 
     3/4/2020 is in March in American English and without a language, and else in April.
     """
-    if not _TWO_DIGITS.search(text):
+    if not _ANY_YEAR.search(text):
         return None
     for found in filter(None, (pattern.search(text.lower()) for pattern in _WRITTEN)):
         name, day, year = found["month"], int(found["day"]), int(found["year"])

@@ -6,10 +6,11 @@ from selectolax.lexbor import LexborNode
 
 from scenthound.extract.documents.document import Document
 from scenthound.extract.documents.isolation import read_document
-from scenthound.extract.flatten import flatten, mark_blocks, one_line
+from scenthound.extract.flatten import one_line
 from scenthound.extract.formats import Format
-from scenthound.extract.head import MAX_ITEMS, MAX_TITLE, Head
-from scenthound.extract.links import Links, place
+from scenthound.extract.head import MAX_TITLE, Head
+from scenthound.extract.links import Links
+from scenthound.extract.main_text import read_main_text
 from scenthound.extract.markup import RefusedError, parse
 from scenthound.extract.page import Page
 from scenthound.extract.shown import make_shown
@@ -45,12 +46,7 @@ def read_file(page: Page, url: str, body: bytes, form: Format, head: Head, trunc
     page.detail = document.detail
     root, links = content_of(document), Links(page, url, url)
     links.add_elements(root)
-    mark_blocks(root)
-    found = (one_line(node.text_lexbor(), MAX_TITLE) for node in root.css("h1, h2, h3")[:MAX_ITEMS])
-    headings = list(filter(None, found))
-    marked = links.mark(root)
-    page.text, offsets, _ = flatten(root)
-    place(marked, offsets, page.text)
+    headings, _ = read_main_text(page, root, links)
     links.add_written(page.text)
     links.finish(head.nofollow)
     _describe(page, head, document, form, headings)
