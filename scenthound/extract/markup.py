@@ -99,10 +99,14 @@ def _check(html: str) -> None:
     tags = html.count("<")
     if tags > MAX_TAGS:
         raise RefusedError(Outcome.TOO_LARGE, f"more than {MAX_TAGS:,} tags")
-    if _harmless(html, tags):
+    is_short = len(html) <= _HARMLESS_LENGTH
+    if _harmless(html, tags, is_short):
+        return
+    html = _LEAF.sub("", html)  # most tags of a long manual or a listing of code
+    if _harmless(html, html.count("<"), is_short):
         return
     nesting, merged = _Nesting(), 0
-    for tag in _TAG.finditer(_LEAF.sub("", html)):
+    for tag in _TAG.finditer(html):
         if not tag["name"]:
             continue
         name, attributes = tag["name"].lower(), tag["attributes"]
@@ -116,16 +120,16 @@ def _check(html: str) -> None:
             raise RefusedError(Outcome.TOO_LARGE, f"elements nested too deeply (the limit is {MAX_DEPTH:,})")
 
 
-def _harmless(html: str, tags: int) -> bool:
+def _harmless(html: str, tags: int, is_short: bool) -> bool:
     """Whether the page has too few tags and attributes to cost much, however it is nested."""
-    if tags < 500 and len(html) <= _HARMLESS_LENGTH:
+    if tags < 500 and is_short:
         return True
     if tags > 2 * MAX_DEPTH or (tags > MAX_DEPTH and tags - html.count("</") > MAX_DEPTH):
         return False
     distinct = set(_FORMATTING_TAG.findall(html))
     if tags * (_COPY_BYTES * len(distinct) + sum(map(len, distinct))) >= _MAX_COPIED_BYTES:
         return False
-    if len(html) <= _HARMLESS_LENGTH:
+    if is_short:
         return True
     return _MODEST_TAGS.fullmatch(html) is not None and len(_ROOT_TAG.findall(html)) < 10
 

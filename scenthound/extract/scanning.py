@@ -1,6 +1,6 @@
 """Look for many patterns at once, in one pass over some bytes, with Hyperscan.
 
-That is a hundred times as quick as `re`, but tells only where a match ends. So a scan rules out what is not
+That is many times as quick as `re`, but tells only where a match ends. So a scan rules out what is not
 there, and whatever it finds is looked at again.
 """
 

@@ -13,6 +13,7 @@ from scenthound.extract.scanning import Scanner
 from scenthound.records import Link
 
 _SHORT_LINE = 200
+_MAX_SCANNED = 2**20  # bytes. A longer text could have more matches than should be held at once.
 _EDGE = 2  # lines at the top and bottom, where a date that stands alone is today's
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -108,7 +109,7 @@ def content_hash(title: str, text: str) -> str:
     lines = [title.encode(errors="replace"), *data.split(b"\n")]
     last = len(lines) - 1
     edges = {*range(min(_EDGE, last) + 1), *range(max(0, last + 1 - _EDGE), last + 1)}
-    for number in edges.union(_suspect_lines(data)):
+    for number in edges.union(_suspect_lines(data) if len(data) <= _MAX_SCANNED else range(last)):
         line = lines[number].decode()
         if len(line) > _SHORT_LINE:
             # Old pages run their small print on from the last paragraph.

@@ -85,3 +85,10 @@ def test_exceeding_a_size_agrees_with_measuring_it():
     body = parse("<p>Bees <b>süß</b>\n<!-- no text --> </p>wax").body
     assert exceeds(body, size_of(body) - 1)
     assert not exceeds(body, size_of(body))
+
+
+def test_a_text_too_long_to_scan_has_the_same_hash(monkeypatch):
+    text = "a\nb\nc\nRead {} times\nd\ne\nf"
+    scanned = volatile.content_hash("Bees", text.format(7))
+    monkeypatch.setattr(volatile, "_MAX_SCANNED", 0)
+    assert volatile.content_hash("Bees", text.format(8)) == scanned
