@@ -16,8 +16,8 @@ class Links(Component):
         if fetch.requeued:
             return fetch
         entry = fetch.lease.entry
-        entries, note = self.scorer.rate_links(fetch.record, Rating(entry.score, entry.state))
+        entries, note = self.scorer.rate_links(fetch.record, Rating(entry.score, entry.state), self.seen)
         if fetch.has_links:  # the spider queues a redirect's target, together with the chain that led to it
-            fetch.found += self.seen.unseen(entries)
+            fetch.found += entries
         fetch.note = note or fetch.note
         return fetch

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -16,6 +17,7 @@ MAX_LINKS = 50_000
 MAX_ANCHOR = 200
 
 _LINKING = "a[href], area[href], iframe[src], source[data-frame][src]"
+_LEAVING = _LINKING.replace("a[href]", 'a[href]:not([href^="#"])', 1)
 _BLOCKS_IN_LINKS = "a div, a p, a br, a li, a h1, a h2, a h3, a h4, a h5, a figcaption"
 _OTHER_SCHEME = re.compile(r"[\0- ]*(?!https?:)[a-z][a-z0-9+.-]*:", re.I)
 _BARE_URL = re.compile(r"""https?://[^\s<>"]+""")
@@ -65,14 +67,17 @@ class Links:
         for block in body.css(_BLOCKS_IN_LINKS):  # or their words would run together in the anchor
             block.insert_before(" ")
             block.insert_after(" ")
-        for node in body.css(_LINKING):
+        # On a long page many links lead to its own headings, and those need not even be read.
+        is_own_base = self._anchors is None and (to := self._resolve("#")) and to.key == self._own_key
+        for node in body.css(_LEAVING if is_own_base else _LINKING):
             attributes = node.attributes
             if node.tag in ("a", "area"):
                 href = attributes.get("href") or attributes.get("xlink:href") or ""
-                text = one_line(node.text_lexbor(), MAX_ANCHOR)
+                text = node.text_lexbor()
+                text = _short_anchor(text) if len(text) <= MAX_ANCHOR else _anchor(text)
             else:
                 href, text = attributes.get("src") or "", ""
-            nofollow = "nofollow" in (attributes.get("rel") or "").lower()
+            nofollow = "rel" in attributes and "nofollow" in (attributes["rel"] or "").lower()
             if (link := self.add(href, text or _label(node), nofollow)) and text:
                 self._marked[node.mem_id] = link, text
 
@@ -106,6 +111,13 @@ def place(marked: Iterable[tuple[Link, str]], offsets: Iterable[int], text: str)
     for (link, anchor), at in zip(marked, offsets, strict=False):
         if link.at < 0 and at < len(text):
             link.anchor, link.at = anchor, at
+
+
+def _anchor(text: str) -> str:
+    return one_line(text, MAX_ANCHOR)
+
+
+_short_anchor = lru_cache(maxsize=2**12)(_anchor)  # a menu's come on every page
 
 
 def _label(node: LexborNode) -> str:

@@ -114,6 +114,8 @@ class Ordering:
     ranges: ClassVar[Mapping[str, tuple[float, float]]] = {}
     #: Whether `prepare` has work to do.
     prepares = False
+    #: Whether `rate_links` rates each link by itself and leaves none out, so known URLs can be spared it.
+    rates_singly = False
     #: Whether seeds that outnumber the budget are rated by `rate_unlinked`, and wait their turn.
     ranks_seeds: ClassVar[bool] = False
     #: The most URLs that it wants queued.
@@ -146,6 +148,7 @@ class Ordering:
         """A rating for each link, or None to leave it out. `own` is the page's.
 
         `links` are all that may be followed, in page order, whether or not their URLs are known already.
+        With `rates_singly`, known ones may be missing.
         """
         raise NotImplementedError
 

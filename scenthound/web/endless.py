@@ -147,13 +147,14 @@ class EndlessSeries:
         return self._blanks[own]
 
 
-def near_links(page: Record) -> Near:
+def near_links(page: Record, beginning: str = "/") -> Near:
+    """Those whose paths have this beginning."""
     start = page.url.index("/", len("https://"))
-    origin = page.url[: start + 1]
+    beginning = page.url[:start] + beginning
     return [
         (link, link.url[start:])
         for link in page.links
-        if link.skipped is None and link.url.startswith(origin) and link.key != page.key
+        if link.url.startswith(beginning) and link.skipped is None and link.key != page.key
     ]
 
 

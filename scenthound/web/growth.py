@@ -2,44 +2,47 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from os.path import commonprefix
+
+from scenthound.outcomes import Outcome
+from scenthound.records import Link, Record
+from scenthound.web.endless import near_links
 
 MAX_PARTS = 24  # segments and parameters; the deepest source trees have about twenty
 
 _NUMBER = re.compile(r"\d+")
 _PART = re.compile(r"[/?&]")
-_DOUBLED = re.compile(r"(.{1,80}?)\1")
 _PARAMETER = re.compile(r"(?:[?&]|%(?:25)*(?:3F|26))([\w.-]{1,40})(?:=|%(?:25)*3D)")
-_SEEN = 400  # characters at the end of a path in which a repeat is looked for
+_SHORTEST_RUN = 4  # characters in a run of repeats that `_repeats_insertion` accepts
 
 
-def growth_test(path: str, is_copy: bool) -> Callable[[str], bool]:
-    """A test for whether a link's path, on the same host, is this page's path grown by one more repeat.
+def growing_links(page: Record, path: str) -> list[Link]:
+    """The open links whose path, on the same host, is the page's `path` grown by one more repeat.
 
     Both include the query. Real paths repeat too (/django/django/tree/main/django/), so it takes a third
     occurrence in a row or a fourth anywhere, unless the page is a copy of another and so has already shown
     that its path means nothing.
     """
-    before = _repeat_counts(path)
+    before, is_copy = _repeat_counts(path), page.outcome is Outcome.COPY
     frequent = [
         name for name, count in before.items() if count >= (1 if is_copy else 2 if "=" in name else 3)
     ]
     parts = len(_PART.findall(path))
-    doubled = any(_DOUBLED.search(end) for end in (path[-_SEEN:], _NUMBER.sub("#", path[-_SEEN:])))
+    # Wherever a piece is inserted, one side of any cut stays whole. This cut sets most links apart.
+    cut = path.rfind("/", 0, -1) + 3
+    head, tail = path[:cut], path[cut:]
 
     def grows(link: str) -> bool:
-        if len(link) <= len(path):
-            return False
         if parts >= MAX_PARTS and len(_PART.findall(link)) > parts:
             return True
         if frequent:
             later = _repeat_counts(link)
             if any(later[name] > before[name] for name in frequent):
                 return True
-        return doubled and _repeats_insertion(path, link)
+        return (link.startswith(head) or link.endswith(tail)) and _repeats_insertion(path, link)
 
-    return grows
+    near = near_links(page, "/" if frequent or parts >= MAX_PARTS else path[:_SHORTEST_RUN])
+    return [link for link, target in near if len(target) > len(path) and grows(target)]
 
 
 def _repeat_counts(path: str) -> Counter[str]:

@@ -17,14 +17,17 @@ _LABEL = 25
 
 _WORD, _DAY = r"[^\W\d_]+\.?", r"\d\d?(?:st|nd|rd|th|\.|er|º)?"
 _WEEKDAY = r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b"
+_IN_YEAR = rf"{_DAY}\ (?:of\ )?{MONTH} | {MONTH}\.?\ {_DAY} | (?:day|week|month|kw)\ \d{{1,3}}"
 _DATE = re.compile(
     rf"""\b(?: \d{{4}}(?:[-/.]w?\d\d?){{1,2}} | (?:\d\d?[-/.]){{1,2}}\d{{4}}
         | (?:{_WORD},?\ )?(?:the\ |den\ )?{_DAY}\ (?:of\ |de\ )?{_WORD},?\ (?:de\ )?[12]\d{{3}}
-        | (?:{_WORD},\ )?{_WORD}\ {_DAY},\ [12]\d{{3}}
-        | {_DAY}\ (?:of\ )?{MONTH} | {MONTH}\.?\ {_DAY} | (?:day|week|month|kw)\ \d{{1,3}} )\b
+        | (?:{_WORD},\ )?{_WORD}\ {_DAY},\ [12]\d{{3}} | {_IN_YEAR} )\b
     | \d{{4}}[年년](?:\ ?\d\d?[月월日일]){{0,2}} | {MONTH} | {_WEEKDAY}""",
     re.X,
 )
+#: The same for a line without a year, and quicker: it looks at a word's first letter first.
+_YEARLESS_DATE = re.compile(rf"\b(?=[\dadfjkmnostw]) (?:(?:{_IN_YEAR})\b | {MONTH} | {_WEEKDAY})", re.X)
+_YEAR = re.compile(r"\d\d\d\d")
 _GRID = re.compile(r"\b\d\d?(?:[\s|#]+\d\d?\b){6,}")
 _MASKS = re.compile(r"[#|][#|\s,]*")
 _NUMBER = re.compile(r"-?\d[\d.,:]*")
@@ -47,7 +50,8 @@ class Holding(NamedTuple):
         """`kin` are its links to the rest of its series, and `others` the paths of its other links."""
         page = shown.page
         text = f"{page.title}\n{_without_anchors(page.text[:_TEXT], kin)}".lower()
-        text = _DATE.sub("#", _GRID.sub(_without_days, text))
+        lines = _GRID.sub(_without_days, text).split("\n")
+        text = "\n".join((_DATE if _YEAR.search(line) else _YEARLESS_DATE).sub("#", line) for line in lines)
         own = {int(number) for number in DIGITS.findall(path)}
         if has_year(path):  # a small number may be the day's by chance
             years = "|".join(str(number) for number in own if 1000 <= number < 3000) or "#"

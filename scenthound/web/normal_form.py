@@ -67,7 +67,7 @@ def unified(form: str) -> str:
 
 
 def without_final_dot(host: str) -> str:
-    return _FINAL_DOT.sub("", host)
+    return _FINAL_DOT.sub("", host) if host.endswith(".") or ".:" in host else host
 
 
 def plain_escapes(path: str) -> str:

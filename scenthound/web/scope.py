@@ -1,6 +1,7 @@
 """Where links may lead: --scope, --allow and --deny."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from scenthound.errors import UsageError
@@ -20,6 +21,8 @@ class Scope:
         self._deny = _compiled("--deny", options.deny)
         _compiled("--allow-trap", options.allow_trap)  # so that a mistake in any pattern shows at once
         self._folders: dict[str, set[str]] = {}  # by host
+        self._reads_urls = self._kind == "path" or bool(self._allow or self._deny)
+        self._has_place = lru_cache(maxsize=2**12)(self._find_place)  # a menu's links come on every page
 
     def widen(self, url: str) -> None:
         """Take in a seed, or the target of a seed's redirect."""
@@ -33,6 +36,7 @@ class Scope:
         bare = address.host.removeprefix("www.")
         for host in (bare, f"www.{bare}"):
             self._folders.setdefault(host, set()).add(folder)
+        self._has_place.cache_clear()
 
     def refusal(self, link: Link) -> Outcome | None:
         """Why the link is not followed, if it is not."""
@@ -40,13 +44,18 @@ class Scope:
             return Outcome.URL_TOO_LONG
         if link.host == FILES_HOST:
             return Outcome.OUT_OF_SCOPE
-        if self._kind != "any":
-            folders = self._folders.get(link.host) or self._folders.get(without_final_dot(link.host))
-            if folders is None or (self._kind == "path" and not _within(folders, link.url)):
-                return Outcome.OUT_OF_SCOPE
-        if (self._deny or self._allow) and not self.allows(link.url):
+        if self._kind != "any" and not self._folders_of(link.host):
+            return Outcome.OUT_OF_SCOPE
+        if self._reads_urls and not self._has_place(link.url, link.host):
             return Outcome.OUT_OF_SCOPE
         return None
+
+    def _folders_of(self, host: str) -> set[str]:
+        return self._folders.get(host) or self._folders.get(without_final_dot(host), set())
+
+    def _find_place(self, url: str, host: str) -> bool:
+        """Whether the seeds' folders and the patterns let a URL in."""
+        return (self._kind != "path" or _within(self._folders_of(host), url)) and self.allows(url)
 
     def allows(self, url: str) -> bool:
         """By --allow and --deny alone."""

@@ -12,7 +12,7 @@ from scenthound.outcomes import Outcome
 from scenthound.records import Link, Record
 from scenthound.web import series
 from scenthound.web.endless import Claim, EndlessSeries, Look, Near, Tally, near_links, trap_name
-from scenthound.web.growth import growth_test
+from scenthound.web.growth import growing_links
 from scenthound.web.holdings import Shown
 
 FILTER_PAGES = 100  # pages of one path that already combine filters and offer more
@@ -43,17 +43,20 @@ class Traps:
         self, page: Record, look: Look | None = None, images: Callable[[], Sequence[str]] = tuple
     ) -> dict[str, list[Link]]:
         """Mark the page's links into traps as skipped, and return them by kind."""
-        path, near = page.url[page.url.index("/", len("https://")) :], near_links(page)
-        grows = growth_test(path, page.outcome is Outcome.COPY)
-        found = {"growing URL": [link for link, target in near if grows(target)]}
-        found["session id"] = await self._sessions(page, path, near, images)
+        # Most pages' own paths rule out most kinds, and then their links are not looked at.
+        path = page.url[page.url.index("/", len("https://")) :]
+        found = {"growing URL": growing_links(page, path)}
+        if token := _TOKEN.search(path):
+            found["session id"] = await self._sessions(page, path, token.start(), images)
         has_content = page.outcome is not Outcome.UNCHANGED  # the stored version has that
         if has_content and series.is_dated(path):
-            found["calendar"] = await self._series.calendar(Shown(page, images()), path, near, look)
-        elif has_content and series.is_counted(path, (target for _, target in near)):
-            found["counter"] = await self._series.counter(Shown(page, images()), path, near, look)
+            shown = Shown(page, images())
+            found["calendar"] = await self._series.calendar(shown, path, near_links(page), look)
+        elif has_content and _is_counted(page, path):
+            shown = Shown(page, images())
+            found["counter"] = await self._series.counter(shown, path, near_links(page), look)
         if "&" in path:
-            found["filters"] = await self._filters(page, path, near)
+            found["filters"] = await self._filters(page, path, near_links(page))
         marked: dict[str, list[Link]] = {}
         for kind, links in found.items():
             for link in links:
@@ -63,15 +66,15 @@ class Traps:
         return marked
 
     async def _sessions(
-        self, page: Record, path: str, near: Near, images: Callable[[], Sequence[str]]
+        self, page: Record, path: str, token_at: int, images: Callable[[], Sequence[str]]
     ) -> list[Link]:
         """The same page under another token shows that the token names nothing."""
-        token = _TOKEN.search(path)
-        tokened = [(link, target) for link, target in near if _TOKEN.search(target)] if token else []
-        if token is None or not tokened:
+        near = near_links(page)
+        tokened = [(link, target) for link, target in near if _TOKEN.search(target)]
+        if not tokened:
             return []
         # What stands before a token tells its place: a parameter's name, or the folders above it.
-        lead = _LEAD.split(path[: token.start()])[-1]
+        lead = _LEAD.split(path[:token_at])[-1]
         proofs = self._proofs.get((page.host, lead), set())
         shapes = [_TOKEN.sub("*", target) for target in (path, *(target for _, target in near))]
         if await self._is_repeat(
@@ -115,6 +118,13 @@ class Traps:
         own = page.key.to_bytes(8)
         (first,) = await self._claim([(trap_name(page.host, *content), own)])
         return first != own
+
+
+def _is_counted(page: Record, path: str) -> bool:
+    """Whether the page links to the next in its series."""
+    if (number := series.DIGITS.search(path)) is None:
+        return False
+    return series.is_counted(path, (target for _, target in near_links(page, path[: number.start()])))
 
 
 def trap_lines(counters: Mapping[str, float]) -> list[str]:

@@ -153,9 +153,11 @@ def _key(form: str) -> int:
 
 def _plainly_joined(href: str, base: str) -> Address | None:
     """The address, if neither the standard nor the normal form changes it. That is true of most links."""
-    url = href
+    url = href = href.removesuffix("#")
     if href[:1] == "/" and href[1:2] != "/" and base.count("/") == 3 and base[-1] == "/":
         url = base[:-1] + href
+    elif href[:1].isalnum() and ":" not in href and base.count("/") >= 3 and base[-1] == "/":
+        url = base + href
     found = _PLAIN.fullmatch(url)
     if found is None or "id/" in url.lower():  # that may be a session's folder
         return None
@@ -163,7 +165,7 @@ def _plainly_joined(href: str, base: str) -> Address | None:
     return Address(url, _key(url), host, origin, path)
 
 
-_cached = lru_cache(maxsize=2**15)(_join)
+_cached = lru_cache(maxsize=2**14)(_join)
 
 
 @lru_cache(maxsize=64)

@@ -20,8 +20,8 @@ ROLE = "ranker"
 LEAD, LEAST_LEAD = 0.01, 4
 LONGEST_WAIT = 3.0
 NOTES_A_STEP = 1000
-#: A checkpoint costs as much as the crawl is large, so they are spaced in proportion to that.
-FEWEST_NOTES_A_CHECKPOINT, CHECKPOINT_GROWTH = 2000, 0.25
+#: A checkpoint can be as large as the crawl, so the next waits until the log is as large as the last.
+FEWEST_NOTES_A_CHECKPOINT, CHECKPOINT_GROWTH = 2000, 1.0
 #: Under a large budget, a few pages on older scores cost nothing, and fewer steps save CPU.
 LEISURELY_STEP = 0.25
 

@@ -24,6 +24,7 @@ from scenthound.web.scope import Scope
 from scenthound.web.urls import link_to
 from scenthound.worker.answers import shared_answers, steering
 from scenthound.worker.plan import MAX_SEED_PAGES, Plan
+from scenthound.worker.seen_cache import SeenCache
 
 POPULARITY = Value("popularity", Popularity)
 
@@ -192,22 +193,28 @@ class Scorer:
             if link.skipped is None:
                 link.skipped = refusal(link) or too_deep
 
-    def rate_links(self, record: Record, own: Rating) -> RatedLinks:
-        """Rate the links that are not marked as skipped. A redirect's target takes over `own`."""
+    def rate_links(self, record: Record, own: Rating, seen: SeenCache | None = None) -> RatedLinks:
+        """Rate the links that are not marked as skipped. A redirect's target takes over `own`.
+
+        A page's links get no entries for URLs that were `seen`.
+        """
         queued, entries = [], []
         if record.outcome is Outcome.REDIRECT:
             queued = [link for link in record.links if link.skipped is None]
             entries = [Entry(to.key, to.host, to.url, *own, record.depth, record.source) for to in queued]
         elif record.outcome in EXPANDED and record.links:
-            links = [link for link in record.links if link.skipped is None and link.key != record.key]
+            queued = [link for link in record.links if link.skipped is None and link.key != record.key]
             depth, source = record.depth + 1, record.source
+            links = seen.unseen_links(queued, depth) if seen and self.ordering.rates_singly else queued
             for link, rating in zip(links, self.ordering.rate_links(record, links, own), strict=True):
                 if rating is None:
                     link.skipped = Outcome.TOO_DEEP
                 else:
-                    queued.append(link)
                     entries.append(
                         Entry(link.key, link.host, link.url, bounded(rating[0]), rating[1], depth, source)
                     )
+            if len(entries) < len(links):
+                queued = [link for link in queued if link.skipped is None]
+            entries = seen.unseen(entries) if seen else entries
         note = self.ordering.note(record, queued) if record.kind is Kind.PAGE else None
         return RatedLinks(entries, b"" if note is None else msgspec.msgpack.encode(note))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from scenthound.fetching.fetch import Fetch
 from scenthound.frontier.contract import Entry
-from scenthound.records import Kind
+from scenthound.records import Kind, Link
 
 MAX_KEYS = 500_000
 FINISHED = -1
@@ -21,6 +21,11 @@ class SeenCache:
     def unseen(self, entries: Sequence[Entry]) -> list[Entry]:
         depth = self.depths.get
         return [entry for entry in entries if depth(entry.key, entry.depth + 1) > entry.depth]
+
+    def unseen_links(self, links: Sequence[Link], depth: int) -> list[Link]:
+        """Those whose entries at this depth would be unseen."""
+        known, deeper = self.depths.get, depth + 1
+        return [link for link in links if known(link.key, deeper) > depth]
 
     def learn(self, settled: Fetch) -> None:
         depths = self.depths

@@ -34,3 +34,11 @@ def test_a_url_past_the_limit():
     url = "http://a.test/".ljust(URL_LIMIT, "x")
     scope = Scope(Options(scope="any"))
     assert [scope.refusal(link_to(one)) for one in (url, url + "x")] == [None, Outcome.URL_TOO_LONG]
+
+
+def test_a_refused_link_is_followed_once_a_seed_has_widened_the_scope():
+    scope, link = Scope(Options(scope="path")), link_to("http://a.test/blog/1")
+    scope.widen("http://a.test/docs/")
+    assert scope.refusal(link) is Outcome.OUT_OF_SCOPE
+    scope.widen("http://a.test/blog/")
+    assert scope.refusal(link) is None

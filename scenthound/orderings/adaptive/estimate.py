@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -116,16 +117,18 @@ class Estimate:
             self.new, 1.0, ((updates + SITE_PRIOR * usual) / (pages + SITE_PRIOR))[tables.url_site]
         )
 
-    def scores(self) -> dict[int, tuple[str, float]]:
-        """The host and the score of each URL that may still be queued, by key."""
-        rows, hosts, score = np.flatnonzero(self.open), self.tables.url_hosts, self.formula.score
-        columns = (self.tables.url_keys, self.chances.promise, self.freshness, self.new)
-        return {
-            key: (hosts[row], score(key, hosts[row], chance, freshness, new))
-            for row, key, chance, freshness, new in zip(
-                rows.tolist(), *(column[rows].tolist() for column in columns), strict=True
+    def scores(self) -> Array:
+        """The score of each URL that is `open`."""
+        formula, tables, rows = self.formula, self.tables, np.flatnonzero(self.open)
+        popularity: Any = 0.0
+        if formula.setting.popularity:
+            urls = zip(tables.url_keys[rows].tolist(), rows.tolist(), self.new[rows].tolist(), strict=True)
+            popularity = np.array(
+                [formula.popularity(key, tables.url_hosts[row], new) for key, row, new in urls]
             )
-        }
+        parts = formula.parts(popularity, self.freshness[rows], self.chances.promise[rows])
+        scores: Array = np.sum(parts, axis=0)
+        return scores
 
     def worth(self) -> Mapping[int, tuple[float, float]]:
         """For each page, its relevance and the chance of its best link that is still open."""
@@ -135,10 +138,14 @@ class Estimate:
         pairs = zip(self._gains.tolist(), promise.tolist(), strict=True)
         return dict(zip(tables.page_keys.tolist(), pairs, strict=True))
 
-    def results(self, earlier: "Estimate") -> list[tuple[float, bool]]:
-        """For each URL fetched since an earlier fit: the chance that it had then, and if it was relevant."""
-        places, known = look_up(earlier.tables.url_keys[earlier.open], self.tables.page_keys)
-        chances = earlier.chances.relevant[earlier.open][places[known]]
+    def promised(self) -> tuple[Array, Array]:
+        """The keys of the open URLs, and their chances to be on the topic."""
+        return self.tables.url_keys[self.open], self.chances.relevant[self.open]
+
+    def results(self, keys: Array, promised: Array) -> list[tuple[float, bool]]:
+        """For each URL fetched since an earlier fit `promised` this: its chance, and if it was relevant."""
+        places, known = look_up(keys, self.tables.page_keys)
+        chances = promised[places[known]]
         return list(zip(chances.tolist(), (self._gains[known] >= 0.5).tolist(), strict=True))
 
     def wasteful_patterns(self) -> dict[int, float]:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from math import log1p
 from operator import add
+from struct import pack
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -16,7 +17,7 @@ from msgspec import Struct
 from scenthound.records import Link, Record
 from scenthound.relevance.strengths import LEAD_BONUS, hashed, strengths_of
 from scenthound.relevance.topic import LEAD, lead_terms
-from scenthound.text.terms import anchor_terms, terms_of
+from scenthound.text.terms import terms_of
 
 MAX_TERMS, FIRST_TERMS = 240, 80
 MAX_LINKS = 2000
@@ -115,30 +116,38 @@ def add_links(
     own = url_facts(page.url, language) if page else None
     folder, name = (own.within, own.name) if own else ("", "")
     facts: list[int] = []
-    anchors: list[str] = []
-    contexts: list[str] = []
-    hosts, url_terms, patterns = [], [], []
+    hosts, anchors, contexts, url_terms, patterns = [], [], [], [], []
     for link in links:
         if link.key in finished:
             hosts.append("")
             facts += (link.at, 0, 0, 0, 0, 0, 0, 0)
             continue
-        url = url_facts(link.url, language)
-        anchor = anchor_terms(link.anchor[:200], language)
-        context = dict.fromkeys(terms_of(page.around(link, REACH), language)) if page and around else {}
+        terms, families, steps, is_folder, _, its_name = url_facts(link.url, language)
+        anchor, context = _hashed_anchor(link.anchor[:200], language), b""
+        if page and around and link.at >= 0:
+            context = _hashed_text(page.around(link, REACH), language)
         kin = Fact.BELOW if folder and link.url.startswith(folder) else 0
-        if name and name in link.url and not url.name.startswith(name):
+        if name and name in link.url and not its_name.startswith(name):
             kin |= Fact.ECHO
-        counts = (len(anchor), len(context), len(url.terms) // 4, len(url.patterns) // 4)
-        facts += (link.at, url.steps, url.is_folder, kin, *counts)
+        facts += (link.at, steps, is_folder, kin)
+        facts += (len(anchor) // 4, len(context) // 4, len(terms) // 4, len(families) // 4)
         hosts.append(link.host)
-        anchors += anchor
-        contexts += context
-        url_terms.append(url.terms)
-        patterns.append(url.patterns)
+        anchors.append(anchor)
+        contexts.append(context)
+        url_terms.append(terms)
+        patterns.append(families)
     note.link_keys, note.link_hosts = array("q", [link.key for link in links]).tobytes(), hosts
-    note.facts, note.anchors, note.contexts = array("i", facts).tobytes(), hashed(anchors), hashed(contexts)
+    note.facts = pack(f"{len(facts)}i", *facts)  # several times quicker than an array
+    note.anchors, note.contexts = b"".join(anchors), b"".join(contexts)
     note.url_terms, note.patterns = b"".join(url_terms), b"".join(patterns)
+
+
+def _hashed_text(text: str, language: str) -> bytes:
+    """Its distinct terms."""
+    return hashed(dict.fromkeys(terms_of(text, language)))
+
+
+_hashed_anchor = lru_cache(maxsize=2**13)(_hashed_text)
 
 
 def url_title(url: str) -> str:
@@ -158,13 +167,13 @@ class UrlFacts(NamedTuple):
     name: str  # the last part of its path, if that is long enough to tell pages apart
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=2**13)
 def url_facts(url: str, language: str) -> UrlFacts:
     scheme, _, host, rest = [*url.split("/", 3), ""][:4]
     path, _, query = rest.partition("?")
     *folders, name = _INDEX.sub("", path).split("/")
     return UrlFacts(
-        hashed(dict.fromkeys(terms_of(unquote(rest[:300]), language))),
+        _hashed_text(unquote(rest[:300]), language),
         hashed(dict.fromkeys(_patterns(host, folders, name, query))),
         len(folders) + bool(name) + (query.count("&") + 1 if query else 0),
         not name and not query,

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import msgspec
 
 from scenthound.frontier.contract import Merge
+from scenthound.orderings.adaptive.finished import Finished
 from scenthound.orderings.adaptive.notes import (
     MAX_LINKS,
     MAX_TERMS,
@@ -42,12 +43,11 @@ VISITED, NAMED = 0.01, 0.1
 MAX_EMBEDDED_LINKS = 400
 #: With a topic, the most URLs of one sitemap that the ranker hears of.
 MAX_LISTED_A_FILE = 20_000
-#: Above this budget speed counts too: notes get half the terms, and a page that shows little sign of the
-#: topic is only skimmed, without the text around its links.
+#: Above this budget speed counts too: notes get half the terms and none of a menu's links to finished URLs,
+#: and a page that shows little sign of the topic is only skimmed, without the text around its links.
 LARGE_BUDGET, WORTH_READING = 20_000, 0.2
 #: A page is thin with fewer distinct terms than this, or with this share of its text in links.
 FEW_TERMS, MOSTLY_LINKS = 8, 0.5
-MAX_FINISHED = 200_000
 MAX_PENDING = 2048
 
 
@@ -63,11 +63,12 @@ class Adaptive(Ordering):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         self.prepares = setting.options.semantic
+        self.rates_singly = type(self).rate_links is Adaptive.rate_links  # a user's subclass gets all links
         self._weights = SEMANTIC if self.prepares else WORDS_ONLY
         self._formula = Formula(setting)
         self._large_budget = setting.options.max_pages > LARGE_BUDGET
         self._model: PageModel | None = None
-        self._finished: set[int] = set()  # by this worker: links to them need no describing
+        self._finished = Finished()
         # What was worked out for the pages on their way through, by key.
         self._notes: dict[int, Note] = {}
         self._embedded: dict[int, tuple[bytes, dict[int, bytes]]] = {}
@@ -93,7 +94,8 @@ class Adaptive(Ordering):
         if self._embeddings is None:
             return
         for page, vector in zip(pages, self._embeddings.of_pages(pages), strict=True):
-            new = [link for link in page.links if not link.skipped and link.key not in self._finished]
+            finished = self._finished.among(page.links)
+            new = [link for link in page.links if not link.skipped and link.key not in finished]
             links = self._top_links(page, new, MAX_EMBEDDED_LINKS)
             anchors = zip(links, self._embeddings.of_links(links), strict=True)
             _keep(self._embedded, page.key, (vector, {link.key: anchor for link, anchor in anchors}))
@@ -112,10 +114,12 @@ class Adaptive(Ordering):
 
     def rate_links(self, page: Record, links: Sequence[Link], own: Rating) -> Sequence[Rating | None]:
         """A first guess from the page and the anchor alone, which holds until the ranker's next fit."""
+        if not links:
+            return []
         words, language = self.setting.topic.keywords(page.language).keys(), page.language or "en"
         odds = -5.0 + (-2.0 if is_spam(page) else 2.5 * page.relevance)
         plain, named, in_menu = (1 / (1 + math.exp(-odds - more)) for more in (0, 3, -1))
-        score, finished, model, ratings = self._formula.score, self._finished, self._model, []
+        score, finished, model, ratings = self._formula.score, self._finished.among(links), self._model, []
         for link in links:
             if link.key in finished:
                 ratings.append(_NOTHING)
@@ -130,8 +134,6 @@ class Adaptive(Ordering):
         return ratings
 
     def note(self, record: Record, links: Sequence[Link]) -> Any:
-        if len(self._finished) >= MAX_FINISHED:
-            self._finished = set()
         self._finished.add(record.key)
         begun = self._notes.pop(record.key, None)
         if record.outcome is Outcome.UNCHANGED:
@@ -199,7 +201,9 @@ class Adaptive(Ordering):
 
     def _with_links(self, note: Note, page: Record, links: Sequence[Link]) -> bytes:
         _, anchors = self._embedded.pop(note.key, _NOT_EMBEDDED)
-        finished = self._finished
+        finished = self._finished.among(links)
+        if self._large_budget and finished:
+            links = [link for link in links if link.at >= 0 or link.key not in finished]
         if self.prepares:
             links = [link for link in links if link.key in anchors or link.key in finished]
             note.link_vectors = b"".join(anchors[link.key] for link in links if link.key not in finished)

@@ -21,13 +21,14 @@ if TYPE_CHECKING:
     from scenthound.orderings.adaptive.answers import Answered
     from scenthound.orderings.adaptive.estimate import Estimate
     from scenthound.orderings.adaptive.meaning import Embeddings
+    from scenthound.orderings.adaptive.sent import SentScores
     from scenthound.orderings.adaptive.shortlist import Shortlist
     from scenthound.relevance.answers import Answer
 
-#: Between two fits a young crawl grows by this share at most, and any crawl by this many pages.
-GROWTH, LONGEST_INTERVAL = 0.4, 1000
-#: A queued URL is re-scored when its score has moved by this share. Those far from the top must move more.
-MOVED, FAR_MOVED = 0.05, 0.5
+#: Between two fits a crawl grows by the first share at most while it is young, and then by the second.
+GROWTH, LATER_GROWTH, YOUNG = 0.4, 1.0, 400
+#: And by no more pages than this. Each fit takes all notes: fewer pages cost more CPU, and more cost memory.
+LONGEST_INTERVAL = 1600
 #: The most pages that a regression is fitted to.
 MAX_EXAMPLES = 300
 #: A forecast is corrected by this many of the latest requests. Its own weights count as so many finds.
@@ -46,7 +47,7 @@ class AdaptiveRanker(Ranker):
         self._estimate: Estimate | None = None
         self._fitted_at = self._scored_at = self._shared_at = 0  # in notes seen
         self._news = 0  # bytes of notes since the last fit
-        self._sent_scores: dict[int, float] = {}  # the scores that the frontier has
+        self._sent: SentScores | None = None
         self._given: list[tuple[Note, int]] = []
         self._results: deque[tuple[float, bool]] = deque(maxlen=RESULTS)
         self._seeds: list[Listed] = []
@@ -60,7 +61,7 @@ class AdaptiveRanker(Ranker):
         self._memory.add(decoded)
         self._lists_changed |= bool(decoded.listed)
         self._news += len(note)
-        if self._news > MAX_BYTES or len(self._memory.notes) > 2 * MAX_PAGES:  # catching up on a long log
+        if self._news > MAX_BYTES or len(self._memory.notes) > 2.5 * MAX_PAGES:  # catching up on a long log
             self._memory.forget(self._fit().worth())
 
     def observe_seeds(self, seeds: Sequence[Link]) -> None:
@@ -77,27 +78,16 @@ class AdaptiveRanker(Ranker):
             self._is_taught, self._shared_at = True, -1
 
     def rescore(self) -> Rescoring:
-        due = self._scored_at + max(1.0, min(self._interval, self._scored_at * GROWTH))
-        if (self._memory.seen < due and not self._is_taught) or self._knows_nothing():
+        if not (self._is_due() or self._is_taught) or self._knows_nothing():
             return Rescoring()
-        self._is_taught = False
-        estimate = self._fit()
-        scores = estimate.scores()
-        ranked = sorted((score for _, score in scores.values()), reverse=True)
-        near = ranked[min(len(ranked) - 1, 100 + int(3 * self._interval))] if ranked else 0.0
-        changes, told = [], {}
-        for key, (host, score) in scores.items():
-            old = told[key] = self._sent_scores.get(key, -1.0)
-            higher = max(old, score)
-            if abs(score - old) > higher * (MOVED if higher >= near else FAR_MOVED):
-                told[key] = score
-                changes.append(Rescore(key, host, score))
-        if self._shortlist:  # those that have lost their place on it go back among the rest
-            dropped = self._shortlist.links(self._sent_scores.keys() - scores.keys())
-            changes += (
-                Rescore(to.key, to.host, self._formula.score(to.key, to.host, UNKNOWN)) for to in dropped
-            )
-        self._sent_scores, self._scored_at = told, self._memory.seen
+        from scenthound.orderings.adaptive.sent import SentScores
+
+        self._is_taught, self._scored_at = False, self._memory.seen
+        estimate, self._sent = self._fit(), self._sent or SentScores()
+        # Those that have lost their place on the shortlist go back among the rest.
+        dropped = self._shortlist.links(self._sent.dropped(estimate)) if self._shortlist else []
+        changes = self._sent.changes(estimate, top=100 + int(3 * self._interval))
+        changes += (Rescore(to.key, to.host, self._formula.score(to.key, to.host, UNKNOWN)) for to in dropped)
         self._memory.forget(estimate.worth())
         return Rescoring(changes)
 
@@ -137,6 +127,12 @@ class AdaptiveRanker(Ranker):
         current = self._estimate if self._fitted_at == self._memory.seen and not self._shortlist else None
         return evidence(current or self._fit(link.key), link)
 
+    def _is_due(self) -> bool:
+        growth = GROWTH if self._scored_at < YOUNG else LATER_GROWTH
+        pages = max(1.0, min(self._interval, self._scored_at * growth))
+        # With large notes it is due sooner, or `observe` would forget pages whose links were never scored.
+        return self._memory.seen - self._scored_at >= pages or self._news > 0.75 * MAX_BYTES
+
     def _knows_nothing(self) -> bool:
         return not (self._memory.notes or self._memory.listed)
 
@@ -160,7 +156,8 @@ class AdaptiveRanker(Ranker):
             self._shortlist.follow([*self._seeds, *self._memory.listed.values()], self._language())
             self._lists_changed = False
         listed = [self._shortlist.note(self._memory, self._estimate, wanted)] if self._shortlist else []
-        earlier = self._estimate
+        # The last fit goes before the next is made, which else would take twice the memory.
+        promised, self._estimate = self._estimate.promised() if self._estimate else None, None
         self._estimate = Estimate(
             self._memory,
             self._formula,
@@ -171,8 +168,8 @@ class AdaptiveRanker(Ranker):
             MAX_EXAMPLES,
             self._answered,
         )
-        if earlier is not None:
-            self._results.extend(self._estimate.results(earlier))
+        if promised:
+            self._results.extend(self._estimate.results(*promised))
         self._fitted_at, self._news = self._memory.seen, 0
         return self._estimate
 

@@ -1,6 +1,7 @@
 """The site score's three factors, each estimated for one URL, and how they make its score."""
 
 import math
+from typing import Any
 
 from scenthound.orderings.protocol import Setting
 from scenthound.signals.change_rate import DAY
@@ -40,8 +41,8 @@ class Formula:
     def is_recent(self, modified_at: float | None) -> bool:
         return modified_at is not None and -DAY <= self.setting.now - modified_at <= WINDOW_DAYS * DAY
 
-    def parts(self, popularity: float, freshness: float, chance: float) -> Factors:
-        """Each factor's part of the score. `chance` is that of being on the topic."""
+    def parts(self, popularity: Any, freshness: Any, chance: Any) -> Factors:
+        """Each factor's part of the score, from floats or arrays. `chance` is that of being on the topic."""
         gate, weights = chance**self._gate, self.weights
         return Factors(
             weights.popularity * popularity * gate,

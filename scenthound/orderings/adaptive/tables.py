@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
 from scenthound.orderings.adaptive.notes import Content, Fact, Note
@@ -14,6 +15,8 @@ from scenthound.relevance import scale
 Array = NDArray[Any]
 #: Terms whose hashes agree in this many bits share a column.
 BITS = 21
+#: A column that so many rows have is multiplied sooner as part of a dense matrix.
+COMMON = 16
 
 
 def buckets(terms: bytes) -> Array:
@@ -53,16 +56,24 @@ class Ridge:
 
     def __init__(self, rows: Any, caution: float) -> None:
         self.rows = rows
-        products = rows @ rows.T
-        products = products if isinstance(products, np.ndarray) else products.toarray()
-        self._inverse = np.linalg.inv(
-            products + np.float32(caution) * np.eye(len(products), dtype=np.float32)
-        )
+        products = rows @ rows.T if isinstance(rows, np.ndarray) else _products(rows)
+        factor, _ = lapack.spotrf(products + np.float32(caution) * np.eye(len(products), dtype=np.float32))
+        upper, _ = lapack.spotri(factor)
+        self._inverse = upper + np.triu(upper, 1).T
 
     def fit(self, labels: Array) -> tuple[Array, Array]:
         """The columns' weights, and the leave-one-out estimates."""
         shares = self._inverse @ labels.astype(np.float32)
         return self.rows.T @ shares, labels - shares / np.diag(self._inverse)
+
+
+def _products(rows: csr_array) -> Array:
+    """Of each row with each."""
+    columns = rows.T.tocsr()
+    users = np.diff(columns.indptr)
+    common, rare = columns[users >= COMMON].toarray(), columns[(users > 0) & (users < COMMON)]
+    products: Array = common.T @ common + (rare.T @ rare).toarray()
+    return products
 
 
 class Tables:
