@@ -1,8 +1,8 @@
-"""Every benchmark of speed and scale, as the tables of docs/speed.md and docs/capacity.md.
+"""Every benchmark of speed and scale, for docs/measurements.md.
 
 python -m benchmarks REPLAY
 
-The other modules here each name their own command, and the docs say which table each one prints.
+The other modules here each name their own command, and say what they measure.
 """
 
 import argparse

@@ -7,26 +7,37 @@ import pytest
 
 from docs import reference
 from scenthound.cli.main import COMMANDS, command_parser
-from scenthound.outcomes import Outcome
+from tests.support.offered import FOLDERS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TEXT = "\n".join(page.read_text() for page in PAGES)
+#: For the README and all pages that are not generated, as `wc -w` counts them.
+MAX_WORDS = 18_000
 
 
-def test_the_command_reference_is_current():
-    assert reference.PAGE.read_text() == reference.text(), "run: python -m docs.reference"
+@pytest.mark.parametrize("page", reference.PAGES, ids=lambda page: page.name)
+def test_the_reference_is_current(page):
+    assert page.read_text() == reference.PAGES[page](), "run: python -m docs.reference"
+
+
+def test_the_manual_stays_short():
+    words = {page.name: len(page.read_text().split()) for page in PAGES if page not in reference.PAGES}
+    assert sum(words.values()) <= MAX_WORDS, words
 
 
 def test_every_setting_and_variable_is_documented():
-    folders = ("scenthound", "crawler", "spiders", "pipelines", "middlewares")
-    source = "".join(path.read_text() for folder in folders for path in (ROOT / folder).rglob("*.py"))
+    source = "".join(path.read_text() for folder in FOLDERS for path in (ROOT / folder).rglob("*.py"))
     assert not {name for name in re.findall(r"SCENTHOUND_[A-Z_]+", source) if name not in TEXT}
 
 
-def test_every_outcome_is_in_the_glossary():
-    glossary = (ROOT / "docs" / "glossary.md").read_text()
-    assert not [outcome for outcome in Outcome if f"`{outcome}`" not in glossary]
+def test_the_pages_that_other_files_name_exist():
+    files = [path for path in ROOT.iterdir() if path.is_file()] + list((ROOT / "examples").glob("*.*"))
+    files += [path for folder in (*FOLDERS, "benchmarks") for path in (ROOT / folder).rglob("*.py")]
+    named = {
+        name for path in files for name in re.findall(r"docs/[\w-]+\.md", path.read_text(errors="replace"))
+    }
+    assert named and not [name for name in named if not (ROOT / name).exists()]
 
 
 def test_the_readme_links_to_every_page():

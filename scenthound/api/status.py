@@ -20,7 +20,7 @@ from scenthound.worker.cut_families import CutFamily, cut_families, families_in,
 
 
 class CrawlStatus(TypedDict, total=False):
-    """What `scenthound status --json` prints. Without a frontier, only the first group of keys is there."""
+    """What `scenthound status --json` prints. Without a frontier, only the keys before `budget` are there."""
 
     state: str  # running, paused, stopped, interrupted, finished or unknown
     run: str

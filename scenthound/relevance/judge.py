@@ -1,4 +1,4 @@
-"""Judge all of a crawl's pages together. docs/relevance.md says how."""
+"""Judge all of a crawl's pages together. docs/methods.md has the outline, and `block` the rounds."""
 
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Sequence

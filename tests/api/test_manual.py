@@ -1,10 +1,8 @@
 """The API's names and types, its manual and its notebook."""
 
-import inspect
 import re
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
@@ -19,10 +17,6 @@ from tests.support.webs import prose
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs" / "python.md").read_text()
-LISTED = {
-    module: re.findall(r"`(\w+)`", names)
-    for module, names in re.findall(r"(?m)^\| `(scenthound[\w.]*)` \|(.*)", MANUAL)
-}
 
 
 def python(*words, **keywords):
@@ -41,18 +35,9 @@ def test_the_keywords_are_the_options():
             assert set(get_args(OPTIONS[name].type) or [OPTIONS[name].type]) <= set(get_args(hint) or [hint])
 
 
-def test_the_manual_lists_the_public_names():
+def test_the_stub_has_the_public_names():
     typed = re.findall(r"import \w+ as (\w+)", (ROOT / "scenthound" / "__init__.pyi").read_text())
-    assert set(LISTED["scenthound"]) == set(typed) == {*scenthound.__all__, "open"}
-    for path, names in LISTED.items():
-        module = import_module(path)
-        assert {*names, *getattr(module, "__all__", ())} == {name for name in names if hasattr(module, name)}
-
-
-def test_the_manual_has_every_method_with_its_arguments():
-    for name, method in inspect.getmembers(scenthound.RunningCrawl, inspect.isfunction):
-        if not name.startswith("_"):
-            assert f"`{name}({', '.join(list(inspect.signature(method).parameters)[1:])})`" in MANUAL
+    assert set(typed) == {*scenthound.__all__, "open"}
 
 
 def test_importing_the_package_imports_nothing_else_of_weight():
@@ -93,7 +78,8 @@ def test_the_examples_run(site, tmp_path):
     source = re.sub(r'"https://[^"]*"', repr(web.url()), "\n".join(examples))
     (tmp_path / "examples.py").write_text(source)
     output = python("examples.py", cwd=tmp_path)
-    assert "\nHoney bees\nFinished after" in output and "finished stored" in output
+    assert "\nHoney bees\nFinished after" in output and "1 answer in all: 1 yes" in output
+    assert "Judged 1 page. The corpus has 1" in output and "Bees They live in hives." in output
 
 
 def test_the_notebook_runs_in_a_kernel(tmp_path):

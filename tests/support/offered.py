@@ -62,12 +62,12 @@ def lines():
     yield f"component DOWNLOADER {settings.DOWNLOADER}"
     for name in ("DOWNLOAD_HANDLERS", "DOWNLOADER_MIDDLEWARES", "ITEM_PIPELINES"):
         yield from (f"component {name} {key} {at}" for key, at in getattr(settings, name).items() if at)
-    for path in _offered_names(modules):
+    for path in offered_names(modules):
         module, _, name = path.rpartition(".")
         yield from _described(path, getattr(import_module(module), name))
 
 
-def _offered_names(modules):
+def offered_names(modules):
     yield from (f"scenthound.{name}" for name in NAMES)
     for module, path in modules.items():
         if module.removeprefix("scenthound.") in MODULES:

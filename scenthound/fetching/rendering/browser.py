@@ -151,7 +151,7 @@ class Browser:
     def _explained(self, message: str) -> str:
         name = self._program.path or "Playwright's Chromium"
         if _NO_SANDBOX.search(message):
-            return f"{name} cannot start its sandbox, which needs user namespaces: see docs/javascript.md"
+            return f"{name} cannot start its sandbox, which needs user namespaces: see docs/crawling.md"
         said = re.findall(r"\[err\] (.+)", message) or [message.partition("\n")[0]]
         return f"{name} does not start: {said[-1].strip()[:300]}"
 
