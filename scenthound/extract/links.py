@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from scenthound.extract.flatten import ANCHOR, one_line
 from scenthound.extract.page import Page
 from scenthound.extract.routes import anchor_parameters, route_in
+from scenthound.extract.selecting import Selector
 from scenthound.outcomes import Outcome
 from scenthound.records import Link
 from scenthound.web.urls import Address, resolve, route_of, with_route
@@ -16,9 +17,9 @@ from scenthound.web.urls import Address, resolve, route_of, with_route
 MAX_LINKS = 50_000
 MAX_ANCHOR = 200
 
-_LINKING = "a[href], area[href], iframe[src], source[data-frame][src]"
-_LEAVING = _LINKING.replace("a[href]", 'a[href]:not([href^="#"])', 1)
-_BLOCKS_IN_LINKS = "a div, a p, a br, a li, a h1, a h2, a h3, a h4, a h5, a figcaption"
+_OTHERS = "area[href], iframe[src], source[data-frame][src]"
+_LINKING, _LEAVING = Selector(f"a[href], {_OTHERS}"), Selector(f'a[href]:not([href^="#"]), {_OTHERS}')
+_BLOCKS_IN_LINKS = Selector("a div, a p, a br, a li, a h1, a h2, a h3, a h4, a h5, a figcaption")
 _OTHER_SCHEME = re.compile(r"[\0- ]*(?!https?:)[a-z][a-z0-9+.-]*:", re.I)
 _BARE_URL = re.compile(r"""https?://[^\s<>"]+""")
 
@@ -29,6 +30,7 @@ class Links:
     def __init__(self, page: Page, url: str, base: str, encoding: str = "utf-8") -> None:
         self._page, self._base, self._encoding = page, base, encoding
         self._own_key = own.key if (own := resolve(url, url)) else None
+        self._is_own_base = base == url and own is not None
         self._links: dict[int, Link] = {}
         self._marked: dict[int, tuple[Link, str]] = {}  # by element
         self._anchors: set[str] | None = None  # set if links keep their routes
@@ -64,12 +66,12 @@ class Links:
         return link
 
     def add_elements(self, body: LexborNode) -> None:
-        for block in body.css(_BLOCKS_IN_LINKS):  # or their words would run together in the anchor
+        for block in _BLOCKS_IN_LINKS.all(body):  # or their words would run together in the anchor
             block.insert_before(" ")
             block.insert_after(" ")
         # On a long page many links lead to its own headings, and those need not even be read.
-        is_own_base = self._anchors is None and (to := self._resolve("#")) and to.key == self._own_key
-        for node in body.css(_LEAVING if is_own_base else _LINKING):
+        linking = _LEAVING if self._is_own_base and self._anchors is None else _LINKING
+        for node in linking.all(body):
             attributes = node.attributes
             if node.tag in ("a", "area"):
                 href = attributes.get("href") or attributes.get("xlink:href") or ""
