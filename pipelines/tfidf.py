@@ -1,8 +1,6 @@
 """Count a page's terms, weigh them, and compare them with the topic's."""
 
 from scenthound.fetching.fetch import Fetch
-from scenthound.signals.spam import flags
-from scenthound.text.terms import count_page
 from scenthound.worker.component import Component
 from scenthound.worker.worker import Worker
 
@@ -17,13 +15,10 @@ class Tfidf(Component):
         if not fetch.is_page:
             return fetch
         page = fetch.record
-        if fetch.ahead and (terms := fetch.ahead.terms(page)):
-            page.terms = terms
+        if ahead := fetch.ahead:
+            self.scorer.count(page, ahead.terms(page), ahead.is_stuffed(page))
         else:
-            count_page(page)
-        page.flags = flags(page, fetch.ahead.is_stuffed(page) if fetch.ahead else None)
-        if not page.changed:  # else its first version was counted
-            self.scorer.shared_frequencies.add(page.terms)
+            self.scorer.count(page)
         if fetch.is_seed and self.scorer.wants_as_example(page):
             await self.plan.add_seed_page(page)
         self.scorer.topic.compare(page)

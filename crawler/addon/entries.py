@@ -11,7 +11,7 @@ from scenthound.frontier.contract import Entry
 from scenthound.worker.scoring import bounded
 
 from . import codec
-from .leased import TOKEN, stored_meta
+from .leased import TOKEN, own_slot, stored_meta
 
 SEEN_IN_MEMORY = 500_000
 
@@ -51,4 +51,4 @@ class Entries:
 
 def host_of(request: Request) -> str:
     """What the request is paced by."""
-    return str(stored_meta(request).get("download_slot") or urlparse_cached(request).hostname or "local")
+    return str(own_slot(request) or urlparse_cached(request).hostname or "local")

@@ -75,6 +75,12 @@ def stored_meta(request: Request) -> dict[str, object]:
     return meta
 
 
+def own_slot(request: Request) -> object:
+    """The download slot that the project gave the request, if any."""
+    slot = request.meta.get("download_slot")
+    return request.meta.get(OWN_SLOT) if slot == SLOT else slot
+
+
 class Downloads:
     """Follows the leased requests that the engine has through Scrapy's signals."""
 

@@ -62,7 +62,7 @@ class ProjectRounds:
     def begin(self) -> None:
         """The worker has joined already: the keys of its start requests depend on the run."""
         if self._steering:
-            self._steering.begin()
+            self._steering.learning.begin()
 
     async def before_round(self, ended: Sequence[LeasedRequest]) -> None:
         if self._feeder and not engine.is_closing(self._crawler):
@@ -79,7 +79,7 @@ class ProjectRounds:
         if self._feeder:
             self._feeder.remove_fed()
         if self._steering:
-            self._steering.rank()
+            self._steering.learning.step()
 
     def demand(self, held: int) -> Demand:
         if self._steering:
@@ -103,7 +103,10 @@ class ProjectRounds:
         self._may_close = self.idle and time.monotonic() - self._last_work >= wait
         if (self.idle, self._may_close) != before:
             engine.wake(self._crawler)
-        return bool(self._steering and self._steering.after_round())
+        if self._steering is None:
+            return False
+        self._steering.learning.adopt()
+        return self._steering.learning.ranking.behind
 
     def item(self, lease: Lease) -> LeasedRequest:
         leased = LeasedRequest(lease)
@@ -124,7 +127,7 @@ class ProjectRounds:
         if self._found and not failed:
             await self._session.call(self._session.frontier.add, self._found)
         if self._steering and not failed:
-            await self._session.call(self._steering.leave)
+            await self._session.call(self._steering.learning.leave)
 
     def leave(self, failed: bool) -> None:
         self._member.leave(self._session.frontier, failed)

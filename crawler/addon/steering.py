@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -16,13 +15,11 @@ from scenthound.orderings.protocol import Rating
 from scenthound.outcomes import PAGES, Outcome
 from scenthound.records import Link, Record
 from scenthound.relevance.topic import Description
-from scenthound.signals.spam import flags
-from scenthound.text.terms import count_page
 from scenthound.web.urls import resolve
+from scenthound.worker.learning import Learning
 from scenthound.worker.lease_loop import Demand
 from scenthound.worker.lease_policy import LARGE_BUDGET, LeasePolicy
 from scenthound.worker.plan import Plan
-from scenthound.worker.ranking import Ranking
 from scenthound.worker.scoring import Scorer
 
 from .entries import host_of
@@ -57,12 +54,10 @@ class Steering:
             concurrency=policy.concurrency,
         )
         self._scorer = Scorer(Plan({}, Description(policy.topic)), options)
-        self._ordering, self._frequencies = self._scorer.ordering, self._scorer.shared_frequencies
-        self._ranking = Ranking(session.frontier, self._ordering, session.worker_id, session.lease_time)
+        self._ordering, self.learning = self._scorer.ordering, Learning(session, self._scorer)
         self._policy = LeasePolicy(session.frontier, options)
         self._pages: WeakKeyDictionary[LeasedRequest, _Page] = WeakKeyDictionary()
         self._sources: WeakKeyDictionary[Request, _Page] = WeakKeyDictionary()
-        self._model: Any = None
 
     # A page's way
 
@@ -79,9 +74,7 @@ class Steering:
             read.fill(record)
             page.shown = {link.key: link for link in record.links}
         if record.outcome in PAGES or record.text:
-            count_page(record)
-            record.flags = flags(record)
-            self._frequencies.add(record.terms)
+            self._scorer.count(record)
             self._scorer.topic.compare(record)
             self._scorer.judge(record)
         request.meta[RELEVANCE] = record.relevance
@@ -128,36 +121,13 @@ class Steering:
 
     # The lease loop's rounds
 
-    def begin(self) -> None:
-        """On the frontier's thread."""
-        self._frequencies.merge(self._session.frontier)
-        self._model = self._ranking.latest_model()
-
-    def rank(self) -> None:
-        """On the frontier's thread, after settling."""
-        self._frequencies.merge(self._session.frontier, alone=self._session.progress.workers == 1)
-        if (model := self._ranking.step()) is not None:
-            self._model = model
-
     def demand(self, held: int) -> Demand:
         """On the frontier's thread. Few are leased at first, while the order is still being learned."""
         progress = self._session.progress
         if self._budget:
             progress = msgspec.structs.replace(progress, budget=self._budget * max(1, progress.workers))
-        wanted = 0 if self._ranking.behind else max(0, self._policy.in_flight(progress) - held)
+        wanted = 0 if self.learning.ranking.behind else max(0, self._policy.in_flight(progress) - held)
         return Demand(wanted, self._policy.floor(progress) if wanted else None)
-
-    def after_round(self) -> bool:
-        """Return whether the ranker has catching up to do."""
-        if (model := self._model) is not None:
-            self._model = None
-            self._ordering.adopt(model)
-        return self._ranking.behind
-
-    def leave(self) -> None:
-        """On the frontier's thread."""
-        self._frequencies.merge(self._session.frontier, final=True)
-        self._ranking.leave()
 
 
 def _unread(request: Request, key: int) -> Record:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from scenthound.fetching.fetch import Fetch
 from scenthound.fetching.outage import OutageWatch
@@ -21,10 +20,10 @@ from scenthound.worker.crawl import Crawl
 from scenthound.worker.extension import Extension
 from scenthound.worker.failover import REMEMBERED, RecentSettlements
 from scenthound.worker.heartbeat import beat_interval
+from scenthound.worker.learning import Learning
 from scenthound.worker.lease_loop import Demand
 from scenthound.worker.lease_policy import LeasePolicy
 from scenthound.worker.plan import Plan, PlanWatcher
-from scenthound.worker.ranking import Ranking
 from scenthound.worker.scoring import Scorer
 from scenthound.worker.seen_cache import SeenCache
 from scenthound.worker.waiting import OutageWait
@@ -38,7 +37,6 @@ class _News:
 
     settled: list[Fetch] = field(default_factory=list)
     plan: Plan | None = None
-    model: Any = None
 
 
 class Rounds:
@@ -59,11 +57,11 @@ class Rounds:
         self._renderer, self._pool = renderer, pool or Pool(0)
         self._crawl, self._session, self._frontier = crawl, session, session.frontier
         self._plan, self._requests, self._extensions = plan, requests, extensions
-        self._ordering, self._frequencies = scorer.ordering, scorer.shared_frequencies
+        self._ordering, self._learning = scorer.ordering, Learning(session, scorer)
         self._capacity = min(filter(None, (crawl.options.max_queue, scorer.ordering.capacity)), default=None)
         self.seen = SeenCache(queued_too=scorer.ordering.merge is Merge.KEEP and self._capacity is None)
         self._policy = LeasePolicy(session.frontier, crawl.options)
-        self.ranking = Ranking(session.frontier, scorer.ordering, session.worker_id, session.lease_time)
+        self.ranking = self._learning.ranking
         self._outages, self._outage_wait = outages, OutageWait(session.frontier, outages)
         plan.subscribe(
             lambda plan: self.ranking.follow_seeds(len(plan.seeds), lambda: scorer.ranked_seeds(plan))
@@ -80,10 +78,9 @@ class Rounds:
         crawl = self._crawl
         self._writer = SegmentWriter(crawl.folder, self._session.worker_id, user_agent_header(crawl.options))
         self._reap()
-        self._frequencies.merge(self._frontier)
+        self._learning.begin()
         for extension in self._extensions:
             extension.begin()
-        self._news.model = self.ranking.latest_model()
 
     async def before_round(self, ended: Sequence[Fetch]) -> None:
         # This only fills buffers. On the frontier's thread, each step would queue for the interpreter.
@@ -107,12 +104,10 @@ class Rounds:
             self._news.settled = [fetch for fetch, ok in zip(ended, accepted, strict=True) if ok]
         if time.monotonic() >= self._next_reaping:
             self._reap()
-        self._frequencies.merge(self._frontier, alone=self._session.progress.workers == 1)
         if (answers := self._answers.poll()) is not None:
             self._scorer.follow_answers(answers)
             self.ranking.follow_answers(self._scorer.steering_answers)
-        if (model := self.ranking.step(urgently=self._crawl.options.strict_order)) is not None:
-            self._news.model = model
+        self._learning.step(urgently=self._crawl.options.strict_order)
         if self._session.in_doubt:
             self._session.in_doubt = False
             self.seen.forget()
@@ -145,8 +140,7 @@ class Rounds:
         news, self._news = self._news, _News()
         if news.plan is not None:
             self._plan.follow(news.plan)
-        if news.model is not None:
-            self._ordering.adopt(news.model)
+        self._learning.adopt()
         for fetch in news.settled:
             self.seen.learn(fetch)
         return self.ranking.behind
@@ -166,8 +160,7 @@ class Rounds:
             await self._renderer.close()
         await self._requests.fetcher.close()
         if not failed:
-            await self._session.call(lambda: self._frequencies.merge(self._frontier, final=True))
-            await self._session.call(self.ranking.leave)
+            await self._session.call(self._learning.leave)
 
     def leave(self, failed: bool) -> None:
         try:

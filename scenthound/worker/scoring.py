@@ -19,7 +19,9 @@ from scenthound.relevance.frequencies import SharedFrequencies
 from scenthound.relevance.labels import example_labels, label_of
 from scenthound.relevance.topic import Topic
 from scenthound.signals.popularity import Popularity
+from scenthound.signals.spam import flags
 from scenthound.store.answers import StoredAnswer, topic_hash
+from scenthound.text.terms import count_page
 from scenthound.web.scope import Scope
 from scenthound.web.urls import link_to
 from scenthound.worker.answers import shared_answers, steering
@@ -56,8 +58,8 @@ def is_judged_anew(options: Options) -> bool:
 class Scorer:
     """Judges pages and rates URLs, by the crawl's scope, topic and ordering.
 
-    A page's steps are `topic.compare`, `judge`, `screen` and `rate_links`. A live crawl takes them one
-    pipeline at a time, and `score` takes them all for a stored page.
+    A page's steps are `count`, `topic.compare`, `judge`, `screen` and `rate_links`. A live crawl takes
+    them one pipeline at a time, and `score` takes them for a stored page, which is counted already.
     """
 
     def __init__(
@@ -170,6 +172,18 @@ class Scorer:
             self.judge(record)
         self.screen(record)
         return self.rate_links(record, own)
+
+    def count(
+        self, page: Record, terms: dict[str, int] | None = None, is_stuffed: bool | None = None
+    ) -> None:
+        """Set a page's terms and flags, and add it to the frequencies. The pool may have worked ahead."""
+        if terms:
+            page.terms = terms
+        else:
+            count_page(page)
+        page.flags = flags(page, is_stuffed)
+        if not page.changed:  # else its first version was counted
+            self.shared_frequencies.add(page.terms)
 
     def judge(self, page: Record) -> None:
         """Set the relevance of a page that has been compared with the topic, and prepared."""

@@ -11,6 +11,9 @@ import scrapy
 from hypothesis import given
 from hypothesis import strategies as st
 from scenthound.crawler.addon.codec import CodecError, decode, encode
+from scenthound.crawler.addon.entries import host_of
+from scenthound.crawler.addon.leased import OWN_SLOT
+from scenthound.crawler.addon.policy import SLOT
 from scrapy.http import JsonRequest
 
 SPIDER = scrapy.Spider("any")
@@ -80,3 +83,10 @@ def test_what_is_stored_cannot_name_code_to_import_or_call(stored):
     with pytest.raises(CodecError):
         decode(msgspec.msgpack.encode(stored), SPIDER)
     assert "this" not in sys.modules
+
+
+def test_a_request_is_paced_by_its_own_slot_even_while_it_is_leased():
+    leased = {"download_slot": SLOT}
+    metas = ({"download_slot": "shop"}, leased | {OWN_SLOT: "shop"}, leased, {})
+    hosts = [host_of(scrapy.Request("http://a.test/", meta=meta)) for meta in metas]
+    assert hosts == ["shop", "shop", "a.test", "a.test"]
