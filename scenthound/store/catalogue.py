@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -174,6 +174,11 @@ class Catalogue:
         """One URL's record, as `records` gives it."""
         row = self.db.execute(f"SELECT {_CURRENT} WHERE urls.key = ?", (key,)).fetchone()
         return self._current(*row) if row else None
+
+    def records_of(self, keys: Iterable[int]) -> Iterator[Record]:
+        """As `record`, for those of the URLs that have one, in the order of indexing."""
+        query = f"SELECT {_CURRENT} WHERE urls.key IN (SELECT value FROM json_each(?)) ORDER BY visits.id"
+        return (self._current(*row) for row in self.db.execute(query, (database.as_json(keys),)).fetchall())
 
     def history(self, key: int) -> list[Record]:
         """A URL's record from each run that visited it, the oldest first."""

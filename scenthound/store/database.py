@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -133,6 +133,11 @@ def snapshot(rows: sqlite3.Cursor) -> Iterator[list[Any]]:
     taken = (row for size in sizes for row in msgspec.msgpack.decode(spool.read(size)))
     weakref.finalize(taken, spool.close)
     return taken
+
+
+def as_json(keys: Iterable[int]) -> str:
+    """For `json_each`. In ascending order, so that a query goes through a table from one end to the other."""
+    return msgspec.json.encode(sorted(keys)).decode()
 
 
 def start_afresh(db: sqlite3.Connection) -> None:

@@ -31,7 +31,7 @@ def page_id(key: int) -> str:
 
 def iso_time(seconds: float, offset: int = 0) -> str:
     """In the time zone that is `offset` minutes east of UTC."""
-    zone = timezone(timedelta(minutes=offset))
+    zone = timezone(timedelta(minutes=offset)) if offset else UTC
     return datetime.fromtimestamp(seconds, zone).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 

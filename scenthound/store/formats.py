@@ -27,7 +27,7 @@ def write_jsonl(rows: Iterable[Row], file: BinaryIO) -> int:
     for row in rows:
         line = msgspec.json.encode(row)
         # JSON allows these as they are, but many readers end a line at them.
-        for separator in "\x85\u2028\u2029":
+        for separator in "" if line.isascii() else "\x85\u2028\u2029":
             line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
         file.write(line + b"\n")
         count += 1
@@ -52,19 +52,27 @@ def write_csv(rows: Iterable[Row], file: BinaryIO, columns: Sequence[str], field
 
 def cell(value: object) -> str | float:
     """A value that a spreadsheet shows as it is, and never runs."""
-    if value is None:
+    if value is None or value == "":
         return ""
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, (int, float)) and not isinstance(value, bool):
         return value
-    text = CONTROLS.sub(" ", value if isinstance(value, str) else _fitting_json(value))
+    text = value if isinstance(value, str) else _fitting_json(value)
+    if not text.isprintable():
+        text = CONTROLS.sub(" ", text)
     if _FORMULA.match(text):
         text = "'" + text
+    if _fits(text):
+        return text
     return text.encode("utf-16-le")[: 2 * CELL_LIMIT].decode("utf-16-le", errors="ignore")
+
+
+def _fits(text: str) -> bool:
+    return 2 * len(text) <= CELL_LIMIT or len(text.encode("utf-16-le")) <= 2 * CELL_LIMIT
 
 
 def _fitting_json(value: object) -> str:
     """A list loses its last items and a table of weights its lightest, so that the JSON stays whole."""
-    while len((text := msgspec.json.encode(value).decode()).encode("utf-16-le")) > 2 * CELL_LIMIT:
+    while not _fits(text := msgspec.json.encode(value).decode()):
         if isinstance(value, list):
             value = value[: len(value) * 3 // 4]
         elif isinstance(value, dict) and all(isinstance(weight, float) for weight in value.values()):

@@ -1,6 +1,7 @@
 """The links among pages as GraphML. They wait in temporary tables, so memory does not grow with the crawl."""
 
 import re
+import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import BinaryIO
 from xml.sax.saxutils import escape, quoteattr
@@ -11,7 +12,8 @@ from scenthound.store.export import attribution
 
 #: Characters that XML cannot hold, or that a terminal would act on.
 CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
-_MAX_REDIRECTS = 20
+_Rows = list[tuple[object, ...]]
+_MAX_REDIRECTS, _HELD = 20, 50_000
 _TEXTS = ("title", "host", "outcome", "headline", "published_at", "author", "site_name", "license")
 _KEYS = [
     *(("node", name, "string") for name in _TEXTS),
@@ -47,6 +49,8 @@ def write_graphml(catalogue: Catalogue, pages: Iterable[Record], file: BinaryIO)
     for owner, name, kind in _KEYS:
         file.write(f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n'.encode())
     file.write(b'<graph edgedefault="directed">\n')
+    nodes: _Rows = []
+    edges: _Rows = []
     for page in pages:
         count += 1
         url = quoteattr(CONTROLS.sub("", page.url))
@@ -54,11 +58,11 @@ def write_graphml(catalogue: Catalogue, pages: Iterable[Record], file: BinaryIO)
         about["relevance"] = float(page.relevance)
         about |= {name: value for name, value in attribution(page).items() if value}
         file.write(f"<node id={url}>{_data(about)}</node>\n".encode())
-        db.execute("BEGIN")  # not IMMEDIATE, which would lock the catalogue too
-        with db:
-            db.execute("INSERT INTO nodes VALUES (?, ?)", (page.key, url))
-            links = [(page.key, link.key, link.anchor) for link in page.links]
-            db.executemany("INSERT INTO edges VALUES (?, ?, ?)", links)
+        nodes.append((page.key, url))
+        edges += [(page.key, link.key, link.anchor) for link in page.links]
+        if len(nodes) + len(edges) > _HELD:
+            _set_aside(db, nodes, edges)
+    _set_aside(db, nodes, edges)
     for _ in range(_MAX_REDIRECTS):
         if not db.execute(_REDIRECT).rowcount:
             break
@@ -66,6 +70,15 @@ def write_graphml(catalogue: Catalogue, pages: Iterable[Record], file: BinaryIO)
         file.write(f"<edge source={source} target={target}>{_data({'anchor': anchor})}</edge>\n".encode())
     file.write(b"</graph>\n</graphml>\n")
     return count
+
+
+def _set_aside(db: sqlite3.Connection, nodes: _Rows, edges: _Rows) -> None:
+    db.execute("BEGIN")  # not IMMEDIATE, which would lock the catalogue too
+    with db:
+        db.executemany("INSERT INTO nodes VALUES (?, ?)", sorted(nodes))
+        db.executemany("INSERT INTO edges VALUES (?, ?, ?)", edges)
+    nodes.clear()
+    edges.clear()
 
 
 def _data(values: Mapping[str, object]) -> str:

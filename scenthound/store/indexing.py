@@ -12,7 +12,7 @@ from msgspec.structs import astuple, replace
 from scenthound.outcomes import Outcome
 from scenthound.records import Record
 from scenthound.store import duplicate_promotion, frames, judgment_index
-from scenthound.store.database import start_afresh, transaction
+from scenthound.store.database import as_json, start_afresh, transaction
 from scenthound.store.folder import Folder
 from scenthound.store.history import UrlState, Visit, one_per_run
 from scenthound.store.judgments import judgment_files
@@ -154,7 +154,7 @@ def _without_content(record: Record) -> Record:
 
 def _add_visits(db: sqlite3.Connection, batch: Sequence[_Found]) -> None:
     """Most are the first visits to URLs that nothing else in the catalogue bears on. Those go in together."""
-    keys = msgspec.json.encode(sorted(found.head.key for found in batch)).decode()
+    keys = as_json(found.head.key for found in batch)
     entangled = {key for (key,) in db.execute(_ENTANGLED, (keys,))}
     # Ids start from the clock, so that one from before a rebuild never names another visit after it.
     last_id = db.execute("SELECT max(id) FROM visits").fetchone()[0] or time.time_ns() // 1000

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.database import as_json
 
 TABLES = """
 CREATE TABLE night_listings (
@@ -72,6 +73,11 @@ class ListingTables:
         rows = [(listing, key) for key in keys]
         self._db.executemany("DELETE FROM night_listed WHERE listing = ? AND key = ?", rows)
 
+    def listed(self, keys: Iterable[int]) -> set[int]:
+        """Those of the pages that any listing has."""
+        query = "SELECT key FROM night_listed WHERE key IN (SELECT value FROM json_each(?))"
+        return {key for (key,) in self._db.execute(query, (as_json(keys),))}
+
     def pop_announcements(self, key: int) -> list[tuple[int, int]]:
         """Each listing that has the page, and 1 if it announced a change. Clears the announcements."""
         query = "SELECT listing, announced FROM night_listed WHERE key = ?"
@@ -82,11 +88,12 @@ class ListingTables:
 
     def mark_pages(self, keys: Iterable[int]) -> None:
         """Copy to these pages' rows what the believed listings say of them."""
-        self._db.executemany(
+        self._db.execute(
             "UPDATE night_pages SET (announced, discount) = ("
             "    SELECT coalesce(max(announced), 0), iif(max(announced), 0, coalesce(max(discount), 0))"
             "    FROM night_listed JOIN night_listings ON night_listings.key = listing"
-            "    WHERE night_listed.key = ?1 AND believed"
-            ") WHERE key = ?1",
-            [(key,) for key in keys],
+            "    WHERE night_listed.key = night_pages.key AND believed"
+            ") WHERE key IN (SELECT value FROM json_each(?)) "
+            "AND (announced OR discount OR EXISTS (SELECT 1 FROM night_listed WHERE key = night_pages.key))",
+            (as_json(keys),),
         )

@@ -1,12 +1,12 @@
 """The revisit index's tables in the catalogue. `extensions.nightly` decides what goes into them."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from typing import NamedTuple
 
 from scenthound.store import listing_tables
 from scenthound.store.catalogue import OUTCOME, Catalogue
-from scenthound.store.database import transaction
+from scenthound.store.database import as_json, transaction
 from scenthound.store.judgment_index import relevance_of
 
 _TABLES = """
@@ -25,6 +25,7 @@ CREATE TABLE night_sites (host TEXT PRIMARY KEY, curve BLOB);
 CREATE TABLE night_referrers (key INTEGER PRIMARY KEY, referrer INTEGER)
 """
 _CLASS = "rate, weight, discount, announced"
+_GIVEN = "(SELECT value FROM json_each(?1))"
 
 
 class PageClass(NamedTuple):
@@ -45,6 +46,15 @@ class PageState(NamedTuple):
     leads_to: int  # the relevant pages that it links to
 
 
+class Weighed(NamedTuple):
+    """How much a page's revisit is wanted."""
+
+    key: int
+    since: float  # when its wait began
+    weight: int | None  # in halvings
+    of_corpus: bool  # it is in the corpus, or once was
+
+
 class RevisitTables:
     """Reads and writes the rows for pages and sites. Write inside `Catalogue.transaction`."""
 
@@ -60,13 +70,13 @@ class RevisitTables:
 
     # Pages
 
-    def note_visit(self, key: int) -> None:
-        """Give the page a row, with the time and the run of its last check."""
+    def note_visits(self, keys: Iterable[int]) -> None:
+        """Give each page a row, with the time and the run of its last check."""
         self._db.execute(
-            "INSERT INTO night_pages (key, host, checked_at, run) "
-            "SELECT key, host, checked_at, name FROM urls JOIN runs ON began = run_began WHERE key = ? "
+            "INSERT INTO night_pages (key, host, checked_at, run) SELECT key, host, checked_at, name "
+            f"FROM urls CROSS JOIN runs ON began = run_began WHERE key IN {_GIVEN} "
             "ON CONFLICT (key) DO UPDATE SET checked_at = excluded.checked_at, run = excluded.run",
-            (key,),
+            (as_json(keys),),
         )
 
     def note_planned(self, keys: Iterable[int], run: str, now: float) -> None:
@@ -82,81 +92,78 @@ class RevisitTables:
         has_tables = self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'night_pages'").fetchone()
         return self._db.execute(query, (run,)).fetchall() if has_tables else []
 
-    def page_state(self, key: int) -> PageState:
+    def page_states(self, keys: Iterable[int]) -> dict[int, PageState]:
+        """Those of the keys that have a row."""
         query = (
-            f"SELECT {OUTCOME}, relevance, urls.checked_at, leads_to FROM urls "
-            "JOIN night_pages USING (key) WHERE key = ?"
+            f"SELECT key, {OUTCOME}, relevance, urls.checked_at, leads_to FROM night_pages "
+            f"CROSS JOIN urls USING (key) WHERE key IN {_GIVEN}"
         )
-        return PageState._make(self._db.execute(query, (key,)).fetchone())
+        return {key: PageState(*state) for key, *state in self._db.execute(query, (as_json(keys),))}
 
-    def set_wait_and_weight(self, key: int, since: float, weight: int | None, of_corpus: bool) -> None:
-        query = "UPDATE night_pages SET since = ?, weight = ?, of_corpus = ? WHERE key = ?"
-        self._db.execute(query, (since, weight, of_corpus, key))
+    def set_waits_and_weights(self, pages: Iterable[Weighed]) -> None:
+        query = "UPDATE night_pages SET since = ?2, weight = ?3, of_corpus = ?4 WHERE key = ?1"
+        self._db.executemany(query, pages)
 
-    def was_in_corpus(self, key: int, least: float) -> bool:
-        """Whether the page was an original of this relevance in an earlier version or judging."""
+    def set_weights(self, pages: Iterable[Weighed]) -> None:
+        self._db.executemany("UPDATE night_pages SET weight = ?3, of_corpus = ?4 WHERE key = ?1", pages)
+
+    def were_in_corpus(self, keys: Iterable[int], least: float) -> set[int]:
+        """Those of the pages that were originals of this relevance in an earlier version or judging."""
         # A page whose first known version is a changed one has lost the others to pruning.
-        query = (
-            "SELECT 1 FROM visits JOIN urls USING (key) WHERE key = ?1 AND event NOT NULL AND ("
-            f"    id != current AND visits.outcome = 'stored' AND {relevance_of('visits')} >= ?2"
-            "    OR changed AND id = (SELECT id FROM visits WHERE key = ?1 ORDER BY run_began LIMIT 1))"
+        visited = (
+            f"SELECT key FROM urls CROSS JOIN visits USING (key) WHERE key IN {_GIVEN} AND event NOT NULL "
+            f"AND (id != current AND visits.outcome = 'stored' AND {relevance_of('visits')} >= ?2 "
+            "    OR changed AND id = (SELECT id FROM visits WHERE key = urls.key ORDER BY run_began LIMIT 1))"
         )
         # A run's earlier judgings are only interim.
         judged = (
-            "SELECT 1 FROM judgments JOIN judgings AS one ON one.id = judging "
-            "WHERE key = ?1 AND relevance >= ?2 AND (SELECT outcome FROM urls WHERE key = ?1) = 'stored' "
+            "SELECT key FROM judgments CROSS JOIN judgings AS one ON one.id = judging "
+            f"WHERE key IN {_GIVEN} AND relevance >= ?2 "
+            "AND (SELECT outcome FROM urls WHERE key = judgments.key) = 'stored' "
             "AND written_at = (SELECT max(written_at) FROM judgings "
             "    WHERE run = one.run AND in_run = one.in_run) "
             "AND topic IS (SELECT topic FROM judgings ORDER BY written_at DESC LIMIT 1)"
         )
-        return any(self._db.execute(asked, (key, least)).fetchone() for asked in (query, judged))
-
-    def set_weight(self, key: int, weight: int | None, of_corpus: bool) -> None:
-        query = "UPDATE night_pages SET weight = ?, of_corpus = ? WHERE key = ?"
-        self._db.execute(query, (weight, of_corpus, key))
-
-    def known(self, keys: Iterable[int]) -> list[int]:
-        """Those of the keys that have a row."""
-        query = "SELECT 1 FROM night_pages WHERE key = ?"
-        return [key for key in keys if self._db.execute(query, (key,)).fetchone()]
+        return {key for (key,) in self._db.execute(f"{visited} UNION ALL {judged}", (as_json(keys), least))}
 
     # Links from off-topic pages
 
-    def set_leads(self, key: int, count: int) -> None:
-        self._db.execute("UPDATE night_pages SET leads_to = ? WHERE key = ?", (count, key))
+    def set_leads(self, counts: Mapping[int, int]) -> None:
+        query = "UPDATE night_pages SET leads_to = ?2 WHERE key = ?1 AND leads_to != ?2"
+        self._db.executemany(query, sorted(counts.items()))
 
-    def add_lead(self, key: int) -> None:
-        self._db.execute("UPDATE night_pages SET leads_to = leads_to + 1 WHERE key = ?", (key,))
+    def add_referrers(self, referrers: Mapping[int, int]) -> None:
+        """Remember the first page that links to each URL which is not fetched yet."""
+        self._db.executemany("INSERT OR IGNORE INTO night_referrers VALUES (?, ?)", sorted(referrers.items()))
 
-    def add_referrer(self, key: int, referrer: int) -> None:
-        """Remember the first page that links to a URL which is not fetched yet."""
-        self._db.execute("INSERT OR IGNORE INTO night_referrers VALUES (?, ?)", (key, referrer))
-
-    def pop_referrer(self, key: int) -> int | None:
-        row = self._db.execute("SELECT referrer FROM night_referrers WHERE key = ?", (key,)).fetchone()
-        self._db.execute("DELETE FROM night_referrers WHERE key = ?", (key,))
-        return row[0] if row else None
+    def credit_referrers(self, keys: Iterable[int]) -> set[int]:
+        """Give the first referrer of each of these pages one more lead, once, and return the referrers."""
+        chosen, given = f"FROM night_referrers WHERE key IN {_GIVEN}", (as_json(keys),)
+        referrers = self._db.execute(f"SELECT referrer {chosen}", given).fetchall()
+        self._db.execute(f"DELETE {chosen}", given)
+        self._db.executemany("UPDATE night_pages SET leads_to = leads_to + 1 WHERE key = ?", referrers)
+        return {key for (key,) in referrers}
 
     # Change rates
 
     def evidence_by_host(self, keys: Iterable[int]) -> dict[str, dict[int, bytes | None]]:
         """The encoded evidence on each page's change rate, by host and key. Unknown keys are left out."""
-        query = "SELECT host, evidence FROM night_pages WHERE key = ?"
+        query = f"SELECT key, host, evidence FROM night_pages WHERE key IN {_GIVEN}"
         hosts: dict[str, dict[int, bytes | None]] = {}
-        for key in keys:
-            for host, evidence in self._db.execute(query, (key,)):
-                hosts.setdefault(host, {})[key] = evidence
+        for key, host, evidence in self._db.execute(query, (as_json(keys),)):
+            hosts.setdefault(host, {})[key] = evidence
         return hosts
 
     def site_curve(self, host: str) -> bytes | None:
         row = self._db.execute("SELECT curve FROM night_sites WHERE host = ?", (host,)).fetchone()
         return row[0] if row else None
 
-    def set_rates(self, host: str, curve: bytes, pages: Iterable[tuple[int, bytes, int]]) -> None:
-        """Store a site's curve, and the key, evidence and rate of some of its pages."""
+    def set_site_curve(self, host: str, curve: bytes) -> None:
         self._db.execute("REPLACE INTO night_sites VALUES (?, ?)", (host, curve))
-        rows = [(evidence, rate, key) for key, evidence, rate in pages]
-        self._db.executemany("UPDATE night_pages SET evidence = ?, rate = ? WHERE key = ?", rows)
+
+    def set_rates(self, pages: Iterable[tuple[int, bytes, int]]) -> None:
+        """Store each page's key, evidence and rate."""
+        self._db.executemany("UPDATE night_pages SET evidence = ?2, rate = ?3 WHERE key = ?1", sorted(pages))
 
     # Queues
 

@@ -1,8 +1,10 @@
 """Queries on the catalogue's visits and runs that decode no record. `Catalogue.visit` takes their ids."""
 
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from scenthound.store.catalogue import OUTCOME, Catalogue
+from scenthound.store.database import as_json
 
 
 class NewVisit(NamedTuple):
@@ -34,13 +36,17 @@ def visits_after(catalogue: Catalogue, cursor: int, limit: int) -> list[NewVisit
     return list(map(NewVisit._make, catalogue.db.execute(query, (cursor, limit))))
 
 
-def recent_visits(catalogue: Catalogue, key: int, limit: int) -> list[PastVisit]:
-    """A URL's last visits, one for each run, the latest first."""
+def recent_visits(catalogue: Catalogue, keys: Collection[int], limit: int) -> dict[int, list[PastVisit]]:
+    """Each URL's last visits, one for each run, the latest first."""
     query = (
-        "SELECT event, outcome, status, fetched_at, modified_at, is_seed FROM visits "
-        "WHERE key = ? AND event NOT NULL ORDER BY run_began DESC LIMIT ?"
+        "SELECT visits.key, event, outcome, status, fetched_at, modified_at, is_seed FROM json_each(?) "
+        "CROSS JOIN visits ON visits.id IN (SELECT id FROM visits "
+        "    WHERE key = value AND event NOT NULL ORDER BY run_began DESC LIMIT ?) ORDER BY run_began DESC"
     )
-    return list(map(PastVisit._make, catalogue.db.execute(query, (key, limit))))
+    visits: dict[int, list[PastVisit]] = {key: [] for key in keys}
+    for key, *visit in catalogue.db.execute(query, (as_json(keys), limit)):
+        visits[key].append(PastVisit(*visit))
+    return visits
 
 
 def last_indexed(catalogue: Catalogue, key: int | None = None) -> int:
@@ -57,11 +63,13 @@ def current_and_latest(catalogue: Catalogue, key: int) -> tuple[int, int]:
     return current, latest
 
 
-def outcome_and_relevance(catalogue: Catalogue, key: int) -> tuple[str, float] | None:
-    """Those of a URL's stored page, with an empty outcome if it has none. None if it was never visited."""
-    query = f"SELECT {OUTCOME}, relevance FROM urls WHERE key = ?"
-    row: tuple[str, float] | None = catalogue.db.execute(query, (key,)).fetchone()
-    return row
+def are_relevant(catalogue: Catalogue, keys: Iterable[int], least: float) -> dict[int, bool]:
+    """For those of the URLs that were visited, whether each has an original page of this relevance."""
+    query = (
+        f"SELECT urls.key, {OUTCOME} = 'stored' AND relevance >= ? FROM json_each(?) "
+        "CROSS JOIN urls ON urls.key = value"
+    )
+    return dict(catalogue.db.execute(query, (least, as_json(keys))))
 
 
 def run_starts(catalogue: Catalogue, limit: int, without: str) -> list[float]:
