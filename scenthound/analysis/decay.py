@@ -53,9 +53,9 @@ def analyze(
         )
     beyond = Beyond(options.min_relevance)
     pages = Pages(beyond.sift(catalogue.records(), near, labelled or ()))
-    if sources and not any(pages.graph.resolve(key) in pages.pages for key in keys):
+    if sources and not any(pages.graph.resolve(key) in pages.with_text for key in keys):
         raise UsageError(f"{sources} names no page that this crawl has stored (its first URL is {urls[0]})")
-    if labelled is not None and pages.pages and not any(key in pages.graph for key in labelled):
+    if labelled is not None and pages.with_text and not any(key in pages.graph for key in labelled):
         raise UsageError(f"{labels} labels no URL that this crawl has fetched")
 
     unreachable = {key for folder in catalogue.folders for key in load_unreachable(folder)}

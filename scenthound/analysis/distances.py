@@ -1,15 +1,14 @@
 """Link distances from source pages. The study's crawl and its analysis walk with this same code."""
 
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 from scenthound.outcomes import EXPANDED, Outcome
 from scenthound.records import Link, Record
-
-if TYPE_CHECKING:
-    import networkx
+from scenthound.store.key_set import KeyNumbers
+from scenthound.store.spooled_rows import SpooledRows
 
 #: A link that was skipped for one of these reasons is no less a link of the web that was crawled.
 MERELY_NOT_FOLLOWED = frozenset({None, Outcome.TOO_DEEP, Outcome.DROPPED})
@@ -41,22 +40,29 @@ class LinkGraph:
     """The fetched URLs, by key, and where each leads."""
 
     def __init__(self) -> None:
-        self._links: dict[int, Sequence[int]] = {}
+        self.fetched = KeyNumbers()
+        self._links, self._rows = SpooledRows(), array("q")  # and each URL's row of links, by its number
         self._redirects: dict[int, int] = {}
 
     def __contains__(self, key: int) -> bool:
-        return key in self._links
+        return key in self.fetched
 
     def add(self, key: int, links: Iterable[int] = (), redirect: bool = False) -> None:
         targets = array("q", links)
+        self._redirects.pop(key, None)
         if redirect and targets:
-            self._links[key], self._redirects[key] = (), targets[0]
+            self._redirects[key], targets = targets[0], array("q")
+        row = self._links.append(targets.tobytes())
+        if (number := self.fetched.number_of(key)) is None:
+            self.fetched.add(key)
+            self._rows.append(row)
         else:
-            self._links[key] = targets or ()
-            self._redirects.pop(key, None)
+            self._rows[number] = row
 
     def resolve(self, key: int) -> int:
         """Where the redirects from a URL end. A loop ends at one of its URLs, which has no links."""
+        if key not in self._redirects:
+            return key
         passed = set()
         while key in self._redirects and key not in passed:
             passed.add(key)
@@ -64,7 +70,8 @@ class LinkGraph:
         return key
 
     def links(self, key: int) -> Sequence[int]:
-        return self._links.get(key, ())
+        number = self.fetched.number_of(key)
+        return () if number is None else array("q", self._links[self._rows[number]])
 
 
 def well_linked(graph: LinkGraph, sources: Sequence[int], limits: Limits) -> list[int]:
@@ -72,59 +79,32 @@ def well_linked(graph: LinkGraph, sources: Sequence[int], limits: Limits) -> lis
     return [key for key in sources if len(graph.links(key)) >= limits.min_links] or list(sources)
 
 
-@dataclass
-class Neighbourhoods:
-    """The part of a link graph that lies within reach of some sources, with redirects taken out."""
+class Neighbourhood:
+    """The URLs within reach of a source, through admitted ones alone, with redirects taken out.
 
-    graph: LinkGraph
-    sources: Collection[int]
-    limits: Limits
+    URLs that failed or were never fetched are in.
+    """
 
-    def __post_init__(self) -> None:
-        self._near = self._gather()
-
-    def _first_hops(self, source: int) -> list[int]:
-        return [self.graph.resolve(key) for key in self.graph.links(source)[: self.limits.first_links]]
-
-    def _gather(self) -> "networkx.DiGraph":
-        # Most of a crawl's links leave its last level. No walk takes them, so networkx never sees them.
-        import networkx
-
-        near = networkx.DiGraph()
-        no_attributes: dict[str, object] = {}
-        near.edge_attr_dict_factory = lambda: no_attributes
-        fringe = {key for source in self.sources for key in self._first_hops(source)}
-        near.add_nodes_from([*self.sources, *fringe])
-        expanded: set[int] = set()
-        for _ in range(self.limits.depth - 1):
-            for page in fringe:
-                near.add_edges_from((page, self.graph.resolve(key)) for key in self.graph.links(page))
-            expanded |= fringe
-            fringe = {key for page in fringe for key in near.succ[page]} - expanded
-            if not fringe:
-                break
-        return near
-
-    def distances(self, source: int, admit: Callable[[int], bool] | None = None) -> dict[int, int]:
-        """Each URL's distance from the source, the nearest first, through admitted URLs alone.
-
-        The source is left out. URLs that failed or were never fetched are in.
-        """
-        import networkx
-
-        def neighbours(key: int) -> Iterator[int]:
+    def __init__(
+        self, graph: LinkGraph, source: int, limits: Limits, admit: Callable[[int], bool] | None = None
+    ) -> None:
+        self._found = found = KeyNumbers([source])
+        self._starts = [0, 1]  # of each distance's URLs among those found
+        for distance in range(1, limits.depth + 1):
+            room = limits.last_level if distance == limits.depth else None
             # The limit on a source's links does not hold when another source's walk passes through it.
-            targets = self._first_hops(key) if key == source else self._near.succ[key]
-            return filter(admit, targets) if admit else iter(targets)
+            taken = limits.first_links if distance == 1 else None
+            parents = found.in_order[self._starts[-2] :]
+            targets = (graph.resolve(key) for parent in parents for key in graph.links(parent)[:taken])
+            added = islice(filter(found.add, filter(admit, targets) if admit else targets), room)
+            if not (count := sum(1 for _ in added)):
+                break
+            self._starts.append(self._starts[-1] + count)
 
-        found = {source: 0}
-        room = self.limits.last_level
-        for parent, child in networkx.generic_bfs_edges(self._near, source, neighbours, self.limits.depth):
-            distance = found[parent] + 1
-            if distance == self.limits.depth and room is not None:
-                if not room:
-                    break
-                room -= 1
-            found[child] = distance
-        del found[source]
-        return found
+    def __contains__(self, key: int) -> bool:
+        return key in self._found
+
+    def levels(self) -> Iterator[tuple[int, Sequence[int]]]:
+        """Each distance from 1 on, and its URLs."""
+        for distance, (start, end) in enumerate(pairwise(self._starts[1:]), 1):
+            yield distance, self._found.in_order[start:end]

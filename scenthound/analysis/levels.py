@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from scenthound.analysis.distances import WITH_TEXT, Limits, LinkGraph, Neighbourhoods, links_of, well_linked
+from scenthound.analysis.distances import WITH_TEXT, Limits, LinkGraph, Neighbourhood, links_of, well_linked
 from scenthound.errors import UsageError
 from scenthound.frontier.contract import Entry
 from scenthound.outcomes import Outcome
@@ -60,9 +60,9 @@ class Levels:
         if not wanted and self._limits.depth:
             stored = [key for key in reversed(starts) if key in self._with_text]
             sources = well_linked(self._graph, stored, self._limits)
-            near = Neighbourhoods(self._graph, sources, self._limits)
             for source in sources:
-                for key, distance in near.distances(source).items():
+                levels = Neighbourhood(self._graph, source, self._limits).levels()
+                for key, distance in ((key, distance) for distance, keys in levels for key in keys):
                     if self._is_wanted(key, distance) and (key not in wanted or distance < wanted[key][0]):
                         wanted[key] = distance, starts[source]
         level = min((distance for distance, _ in wanted.values()), default=0)

@@ -16,9 +16,11 @@ directory pages did, but every page after it must be in the domain. All domains 
 """
 
 import math
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from statistics import fmean, stdev
 from typing import NamedTuple, TypeVar
@@ -26,7 +28,7 @@ from typing import NamedTuple, TypeVar
 from scipy.stats import binom
 
 from scenthound.analysis import fits
-from scenthound.analysis.distances import Limits, Neighbourhoods, well_linked
+from scenthound.analysis.distances import Limits, Neighbourhood, well_linked
 from scenthound.analysis.pages import Pages
 from scenthound.analysis.relevant_sets import RelevantSet, RelevantSets
 from scenthound.analysis.results import (
@@ -41,6 +43,7 @@ from scenthound.analysis.results import (
     SimilarityFit,
 )
 from scenthound.analysis.similarity import Reweighter
+from scenthound.store.key_set import KeyNumbers
 
 Figure = TypeVar("Figure")
 
@@ -48,12 +51,12 @@ Figure = TypeVar("Figure")
 NOISE_SOURCES = 250
 
 
-class Member(NamedTuple):
-    """A page within reach of a source: its link distance, `Pages.identity` and row of term counts."""
+class Ring(NamedTuple):
+    """The pages at one link distance from a source: each one's `Pages.identity` and row of term counts."""
 
     distance: int
-    identity: int
-    row: int
+    identities: Sequence[int]
+    rows: Sequence[int]
 
 
 class Source(NamedTuple):
@@ -71,30 +74,29 @@ def measure(
     """Every figure, but no verdict: whether the crawl can bear one is for the caller to say."""
     notes: list[str] = []
     sources, left_out = _choose_sources(pages, source_keys, limits)
-    near = Neighbourhoods(pages.graph, [source.key for source in sources], limits)
-    reweighter = Reweighter(pages.counts)
+    reweighter = pages.reweighter
     points: list[Point] = []
     domain_points: defaultdict[str, list[Point]] = defaultdict(list)
-    first_levels: list[list[int]] = []
-    reached: set[int] = set()
-    unfetched: set[int] = set()
+    first_levels: list[Sequence[int]] = []
+    reached, unfetched = KeyNumbers(), KeyNumbers()
     for source in sources:
-        distances = near.distances(source.key)
-        members = _members(pages, source, distances)
+        near = Neighbourhood(pages.graph, source.key, limits)
+        rings = _rings(pages, source, near)
         relevant = relevant_sets.of(source.identity) if relevant_sets else None
-        own_points = _points(reweighter, source, members, relevant)
+        own_points = _points(reweighter, source, rings, relevant)
         points += own_points
-        first_levels.append([member.row for member in members if member.distance == 1])
-        reached.update(member.identity for member in members)
-        unfetched.update(key for key in distances if key not in pages.graph)
-        domain_of = {key: pages.domains[key] for key in distances if key in pages.domains}
-        for domain in {name for key, name in domain_of.items() if name and distances[key] == 1}:
-            inside = {key for key, name in domain_of.items() if name == domain}
-            if len(inside) == len(domain_of):
+        first_levels.append(next((ring.rows for ring in rings if ring.distance == 1), ()))
+        reached.update(identity for ring in rings for identity in ring.identities)
+        unfetched.update(key for _, keys in near.levels() for key in keys if key not in pages.graph)
+        by_level = [set(map(pages.domain, keys)) - {None} for _, keys in near.levels()]
+        for domain in filter(None, by_level[0] if by_level else ()):
+            if all(names <= {domain} for names in by_level):
                 domain_points[domain] += own_points
             else:
-                within = _members(pages, source, near.distances(source.key, inside.__contains__))
-                domain_points[domain] += _points(reweighter, source, within, relevant)
+                within = Neighbourhood(
+                    pages.graph, source.key, limits, partial(_is_inside, pages, near, domain)
+                )
+                domain_points[domain] += _points(reweighter, source, _rings(pages, source, within), relevant)
 
     noise, noise_error = _attempt(
         notes, "noise level", lambda: _noise(reweighter, sources, first_levels)
@@ -137,12 +139,12 @@ def _attempt(notes: list[str], name: str, compute: Callable[[], Figure]) -> Figu
 def _choose_sources(pages: Pages, keys: Sequence[int], limits: Limits) -> tuple[list[Source], list[str]]:
     notes = []
     fetched = list(dict.fromkeys(map(pages.graph.resolve, keys)))
-    stored = [key for key in fetched if key in pages.pages]
-    linked = well_linked(pages.graph, stored, limits)
+    stored = {key: page for key in fetched if (page := pages.own_page(key))}
+    linked = well_linked(pages.graph, list(stored), limits)
     chosen: dict[int, Source] = {}
     for key in linked:
-        page, identity = pages.pages[key], pages.identity(key)
-        chosen.setdefault(identity, Source(key, identity, page.url, page.row))
+        page, identity = stored[key], pages.identity(key)
+        chosen.setdefault(identity, Source(key, identity, pages.url(page), page.row))
     for left_out, reason in (
         (len(fetched) - len(stored), "not stored, or without text"),
         (len(stored) - len(linked), f"fewer than {limits.min_links} links"),
@@ -155,30 +157,34 @@ def _choose_sources(pages: Pages, keys: Sequence[int], limits: Limits) -> tuple[
     return list(chosen.values()), notes
 
 
-def _members(pages: Pages, source: Source, distances: dict[int, int]) -> list[Member]:
+def _is_inside(pages: Pages, near: Neighbourhood, domain: str, key: int) -> bool:
+    return key in near and pages.domain(key) == domain
+
+
+def _rings(pages: Pages, source: Source, near: Neighbourhood) -> list[Ring]:
     """The pages among the URLs, the nearest first. Copies count once, where the first of them lies."""
-    members = {source.identity: Member(0, source.identity, source.row)}
-    for key, distance in distances.items():
-        if (page := pages.page(key)) and (identity := pages.identity(key)) not in members:
-            members[identity] = Member(distance, identity, page.row)
-    return list(members.values())[1:]
+    met, rings = KeyNumbers([source.identity]), []
+    for distance, keys in near.levels():
+        start, rows = len(met), array("q")
+        rows.extend(page.row for key in keys if (page := pages.page(key)) and met.add(pages.identity(key)))
+        if rows:
+            rings.append(Ring(distance, met.in_order[start:], rows))
+    return rings
 
 
 def _points(
-    reweighter: Reweighter, source: Source, members: Sequence[Member], relevant: RelevantSet | None
+    reweighter: Reweighter, source: Source, rings: Sequence[Ring], relevant: RelevantSet | None
 ) -> list[Point]:
     """A source's point for each depth.
 
     A depth that adds no page gives no point: it would only repeat the one before.
     """
-    points = []
-    rows: list[int] = []
+    points, rows = [], array("q")
     hops = hits = 0
-    for depth, level in groupby(members, key=lambda member: member.distance):
-        for member in level:
-            rows.append(member.row)
-            hops += depth
-            hits += relevant is not None and member.identity in relevant.members
+    for depth, identities, added in rings:
+        rows.extend(added)
+        hops += depth * len(added)
+        hits += sum(map(relevant.members.__contains__, identities)) if relevant else 0
         sigma = float(reweighter.mean_similarity([source.row], rows)[0])
         point = Point(source.url, depth, len(rows), hops / len(rows), sigma, 1 / sigma - 1 if sigma else None)
         if relevant:

@@ -1,29 +1,29 @@
-"""A crawl in the compact form that the analysis works on: a link graph and a matrix of term counts."""
+"""A crawl in the compact form that the analysis works on: a link graph and rows of term counts."""
 
+import sys
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from ipaddress import ip_address
-from itertools import count
 from typing import NamedTuple
 
-import numpy as np
-from scipy.sparse import csr_array
-
 from scenthound.analysis.distances import COPIES, WITH_TEXT, LinkGraph, links_of
+from scenthound.analysis.similarity import TermRows
 from scenthound.outcomes import Outcome
 from scenthound.records import Kind, Record
+from scenthound.store.key_set import KeyNumbers
+from scenthound.store.spooled_rows import SpooledRows
 from scenthound.web.urls import locate_page
 
 
 class Page(NamedTuple):
     """What the analysis keeps of a stored page."""
 
-    url: str
-    row: int  # in the matrix of term counts
+    row: int  # of its term counts, and of its URL
     relevance: float
 
 
+@lru_cache(maxsize=10_000)
 def top_level_domain(host: str) -> str:
     """Empty for an address, and for a name without a dot."""
     name = host.partition(":")[0].rstrip(".")
@@ -35,34 +35,26 @@ def top_level_domain(host: str) -> str:
 
 
 class Pages:
-    """A crawl's link graph and matrix of term counts. It takes one record for each URL, and keeps no text."""
+    """A crawl's link graph and term counts. It takes one record for each URL, and keeps no text."""
 
     def __init__(self, records: Iterable[Record]) -> None:
         self.graph = LinkGraph()
-        self.pages: dict[int, Page] = {}
-        self.domains: dict[int, str] = {}
+        self.with_text = KeyNumbers()  # which numbers the rows
+        self._urls, self._relevances = SpooledRows(), array("d")
+        self._domains: list[str] = []  # by the graph's numbers
         self._originals: dict[int, int] = {}
-        columns: defaultdict[str, int] = defaultdict(count().__next__)
-        terms, counts, row_ends = array("i"), array("f"), array("q", [0])
-        domain_of_host: dict[str, str] = {}
+        terms = TermRows()
         for record in records:
             if record.kind != Kind.PAGE:
                 continue
             self._link(record)
-            if record.host not in domain_of_host:
-                domain_of_host[record.host] = top_level_domain(record.host)
-            self.domains[record.key] = domain_of_host[record.host]
+            self._domains.append(sys.intern(top_level_domain(record.host)))
             if record.outcome in WITH_TEXT and record.terms:
-                self.pages[record.key] = Page(record.url, len(row_ends) - 1, record.relevance)
-                terms.extend(map(columns.__getitem__, record.terms))
-                counts.extend(record.terms.values())
-                row_ends.append(len(terms))
-        # With 64-bit row ends scipy would copy the terms to 64 bits too.
-        ends = np.array(row_ends, dtype=np.int32 if len(terms) < 2**31 else np.int64)
-        self.counts = csr_array(
-            (np.frombuffer(counts, dtype=np.float32), np.frombuffer(terms, dtype=np.int32), ends),
-            shape=(len(ends) - 1, len(columns)),
-        )
+                self.with_text.add(record.key)
+                self._urls.append(record.url.encode())
+                self._relevances.append(record.relevance)
+                terms.append(record.terms)
+        self.reweighter = terms.reweighter()
 
     def _link(self, record: Record) -> None:
         links = [link.key for link in links_of(record)]
@@ -82,7 +74,21 @@ class Pages:
             key = self.graph.resolve(self._originals[key])
         return key
 
+    def own_page(self, key: int) -> Page | None:
+        row = self.with_text.number_of(key)
+        return None if row is None else Page(row, self._relevances[row])
+
     def page(self, key: int) -> Page | None:
         """The text behind a fetched URL: that of its original, if it is a copy of a stored page."""
-        own = self.pages.get(key)
-        return own and self.pages.get(self.identity(key), own)
+        own = self.own_page(key)
+        if own and (identity := self.identity(key)) != key:
+            return self.own_page(identity) or own
+        return own
+
+    def url(self, page: Page) -> str:
+        return self._urls[page.row].decode()
+
+    def domain(self, key: int) -> str | None:
+        """None for a URL that has no record."""
+        number = self.graph.fetched.number_of(key)
+        return self._domains[number] if number is not None and number < len(self._domains) else None

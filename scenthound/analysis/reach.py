@@ -8,6 +8,7 @@ from scenthound.analysis.distances import COPIES, links_of
 from scenthound.outcomes import Outcome
 from scenthound.records import Kind, Record
 from scenthound.store.catalogue import Catalogue
+from scenthound.store.key_set import KeyNumbers
 from scenthound.web.urls import locate_page
 
 #: So many sources stay, while the depth can be cut instead.
@@ -16,26 +17,24 @@ _FEW_SOURCES = 8
 
 def within_reach(
     catalogue: Catalogue, sources: Iterable[int], depth: int, most: float = float("inf")
-) -> set[int] | None:
+) -> KeyNumbers | None:
     """The fetched URLs within `depth` links, and the originals of copies; None if there are over `most`."""
-    found: set[int] = set()
-    met, level = set[int](), set(sources)
+    found, met, level = KeyNumbers(), KeyNumbers(), KeyNumbers(sources)
     originals: set[int] = set()
     for distance in range(depth + 1):
-        following: set[int] = set()
-        while level:
-            met.add(key := level.pop())
+        following = KeyNumbers()
+        for key in filter(met.add, level):
             if (record := catalogue.record(key)) is None:
                 continue
             found.add(key)
             if len(found) > most:
                 return None
             if record.outcome is Outcome.REDIRECT:  # which is no hop
-                level.update(link.key for link in links_of(record) if link.key not in met)
+                level.update(link.key for link in links_of(record))
             elif distance < depth:
                 following.update(link.key for link in links_of(record))
             originals.update(_stands_for(record))
-        level = following - met
+        level = following
     while originals:
         if (key := originals.pop()) not in found and (record := catalogue.record(key)):
             found.add(key)
@@ -45,7 +44,7 @@ def within_reach(
 
 def narrowed(
     catalogue: Catalogue, sources: Sequence[int], depth: int, most: float
-) -> tuple[Sequence[int], int, set[int]]:
+) -> tuple[Sequence[int], int, KeyNumbers]:
     """Sources and a depth that reach at most so many URLs, and those URLs. Every other source goes first."""
     while True:
         is_least = len(sources) <= _FEW_SOURCES and depth <= 1
@@ -68,7 +67,9 @@ class Beyond:
         self._min_relevance = min_relevance
         self.pages = self.relevant = 0
 
-    def sift(self, records: Iterable[Record], near: set[int], labelled: Collection[int]) -> Iterator[Record]:
+    def sift(
+        self, records: Iterable[Record], near: KeyNumbers, labelled: Collection[int]
+    ) -> Iterator[Record]:
         """The records within reach, and without their content those that say which page a label is on."""
         for record in records:
             if record.key in near:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from scenthound.analysis.pages import Pages
 from scenthound.analysis.reach import Beyond
+from scenthound.store.key_set import KeyNumbers, KeySet
 
 
 class RelevantSet(NamedTuple):
@@ -55,8 +56,14 @@ class Judged:
     estimate = True
 
     def __init__(self, pages: Pages, min_relevance: float, beyond: Beyond | None = None) -> None:
-        shown = {pages.identity(key): pages.page(key) for key in pages.pages}
-        self._members = {key for key, page in shown.items() if page and page.relevance >= min_relevance}
+        shown = KeyNumbers()
+        # Of the copies of a page that is not stored, the last one counts.
+        lasts = (key for key in reversed(pages.with_text.in_order) if shown.add(pages.identity(key)))
+        self._members = KeySet(
+            pages.identity(key)
+            for key in lasts
+            if (page := pages.page(key)) and page.relevance >= min_relevance
+        )
         self._beyond = beyond or Beyond(min_relevance)
         self._stored = len(shown) + self._beyond.pages
 

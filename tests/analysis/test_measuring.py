@@ -75,7 +75,12 @@ def gensim_similarity(source, members):
 
 
 @needs_gensim
-def test_points_and_noise_agree_with_gensim_on_a_generated_web():
+@pytest.mark.parametrize("is_crowded", [False, True])
+def test_points_and_noise_agree_with_gensim_on_a_generated_web(is_crowded, monkeypatch):
+    if is_crowded:  # as in a crawl that does not fit into memory
+        monkeypatch.setattr("scenthound.analysis.similarity.BLOCK", 50)
+        monkeypatch.setattr("scenthound.store.spooled_rows._HELD_BYTES", 100)
+        monkeypatch.setattr("scenthound.store.key_set._RECENT", 3)
     records = ring("org", 120, 15)
     by_key = {page.key: page for page in records}
     sources = records[::30]
