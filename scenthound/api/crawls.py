@@ -9,17 +9,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import date, datetime
 from functools import cached_property
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from scenthound.api.export import Export, Languages
-from scenthound.api.keywords import JudgeFunction, StrPath, portable
+from scenthound.api.keywords import JudgeFunction, StrPath
 from scenthound.errors import ScenthoundError, UsageError
 from scenthound.frontier.contract import Frontier, State
 from scenthound.options import CHUNK_SIZE
-from scenthound.store.folder import Folder, all_locked
-from scenthound.store.judgments import LOCK, is_judging_due
+from scenthound.store.folder import Folder
+from scenthound.store.judgments import is_judging_due
 
 if TYPE_CHECKING:
     import pyarrow
@@ -251,27 +250,21 @@ class Crawl:
 
         With `judge`, a language model's URL or a function, some pages are asked about first.
         """
-        from scenthound.api import judging
+        from scenthound.api.judging import judge_by_keywords
 
-        given = {
-            "topic": topic,
-            "example": example,
-            "exclude": exclude,
-            "counter_example": counter_example,
-            "language": language,
-            "semantic": semantic,
-            "semantic_model": semantic_model,
-        }
-        asking = {
-            "judge": judge,
-            "judge_model": judge_model,
-            "judge_budget": judge_budget,
-            "judge_time": judge_time,
-        }
-        return judging.judge(
+        return judge_by_keywords(
             self._stored,
-            {name: portable(value) for name, value in given.items() if value is not None},
-            {name: value for name, value in asking.items() if value is not None},
+            topic=topic,
+            example=example,
+            exclude=exclude,
+            counter_example=counter_example,
+            language=language,
+            semantic=semantic,
+            semantic_model=semantic_model,
+            judge=judge,
+            judge_model=judge_model,
+            judge_budget=judge_budget,
+            judge_time=judge_time,
         )
 
     def questions(self, count: int = 10, *, random: bool = False) -> list[Question]:
@@ -393,42 +386,15 @@ class Crawl:
         self, *, keep_runs: int | None = None, before: str | date | None = None, dry_run: bool = False
     ) -> tuple[Pruned, str | None]:
         """Drop old versions and runs. Return what went, and the run from which on the history is whole."""
-        from scenthound.store.catalogue import Catalogue
-        from scenthound.store.export import read_time
-        from scenthound.store.pruning import Pruned, prune
+        from scenthound.api.rewriting import prune
 
-        if (keep_runs is None) == (before is None):
-            raise UsageError("pruning takes either keep_runs or before")
-        if keep_runs is not None and keep_runs < 1:
-            raise UsageError(f"--keep-runs must be 1 or more, not {keep_runs}")
-        try:
-            limit = 0.0 if before is None else read_time(str(before))
-        except ValueError:
-            raise UsageError(f"--before {before} is not an ISO 8601 date, such as 2026-01-31") from None
-        with (
-            Catalogue(self._stored) as catalogue,
-            catalogue.folders[0].locked("prune"),
-            all_locked([] if dry_run else catalogue.folders, LOCK),
-        ):
-            catalogue.refresh()
-            runs = catalogue.runs()
-            if keep_runs:
-                kept = runs[-keep_runs:][:1]
-            else:
-                kept = list(takewhile(lambda run: run.ended_at < limit, runs))[-1:]
-            return (prune(catalogue, kept[0], dry_run), kept[0].name) if kept else (Pruned([]), None)
+        return prune(self._stored, keep_runs, before, dry_run)
 
     def reread(self) -> Reread:
         """Read anew the stored responses that an earlier release has read, fetching nothing."""
-        from scenthound.store.catalogue import Catalogue
-        from scenthound.store.rereading import reread
+        from scenthound.api.rewriting import reread
 
-        with (
-            Catalogue(self._stored) as catalogue,
-            catalogue.folders[0].locked("prune"),
-            all_locked(catalogue.folders, LOCK),
-        ):
-            return reread(catalogue)
+        return reread(self._stored)
 
     @property
     def _stored(self) -> list[Path]:

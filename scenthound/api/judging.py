@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from scenthound.amounts import counted
+from scenthound.api.keywords import portable
 from scenthound.asking.report import Asked
 from scenthound.errors import UsageError
 from scenthound.judging.answers import outdated_notice
@@ -30,6 +31,15 @@ class Judged(msgspec.Struct):
     def __str__(self) -> str:
         moves = f"{self.entered:,} entered it and {self.left:,} left"
         return f"Judged {counted(self.pages, 'page')}. The corpus has {self.corpus:,}: {moves}."
+
+
+def judge_by_keywords(paths: Sequence[Path], **keywords: object) -> Judged:
+    """With the keywords of `Crawl.judge`. None stands for one that is not given."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    asking = {name: value for name, value in given.items() if name.startswith("judge")}
+    return judge(
+        paths, {name: portable(value) for name, value in given.items() if name not in asking}, asking
+    )
 
 
 def judge(paths: Sequence[Path], raw: Mapping[str, object], asking: Mapping[str, object] = {}) -> Judged:
