@@ -54,11 +54,12 @@ class Given(NamedTuple):
 class Block:
     """The signs of some pages. The examples and counter-examples stand after them, with fixed labels."""
 
-    def __init__(self, pages: Sequence[Profile], given: Given) -> None:
+    def __init__(self, pages: Sequence[Profile], given: Given, learns: bool = False) -> None:
+        """If it `learns` from answers, it keeps what their covariance needs."""
         self.size, self._given = len(pages), given
-        self.pages = pages = [*pages, *given.examples, *given.counter_examples]
+        pages = [*pages, *given.examples, *given.counter_examples]
         self.labels = np.array([1.0] * len(given.examples) + [0.0] * len(given.counter_examples))
-        self.near = near = Neighbours(pages)
+        self.near = near = Neighbours(pages, keeps_likenesses=learns)
         shape = signs.shape_signs(pages, near)
         #: What the pages show by themselves, for each way in which the topic is given.
         self.own: dict[str, Signs] = {}
@@ -73,6 +74,7 @@ class Block:
                 | signs.meaning_signs(near, given.axes[int(way == "examples")], self.size)
                 for way, own in self.own.items()
             }
+        self._fixed = {way: own | signs.crawl_signs(own, self.size) for way, own in self.own.items()}
         uses = np.array([(page.excluded, page.length + PADDING, page.spam) for page in pages]).T
         self._excluded = EXCLUDED * (uses[0] / (uses[0] + HALF_DENSITY * uses[1])) ** 2
         self._stuffed = STUFFED * uses[2]
@@ -80,11 +82,7 @@ class Block:
 
     def signs(self, way: str, history: Sequence[Array]) -> Signs:
         """The signs for the next round, after the rounds that gave these log-odds."""
-        own = self.own[way]
-        found = own | signs.crawl_signs(own, self.size)
-        if history:
-            found |= signs.opinion_signs(self.near, history[0], self._chance(history[-1]), self.size)
-        return found
+        return self._fixed[way] | self._opinions(history)
 
     def judge(self, networks: Networks) -> tuple[Array, dict[str, Array]]:
         """Each page's relevance, and what each kind of evidence adds to its log-odds."""
@@ -92,7 +90,8 @@ class Block:
             return np.zeros(self.size), {}
         history: list[Array] = []
         for number in (*range(ROUNDS), *[-1] * REPEATS):
-            last = [(networks[way][number], self.signs(way, history)) for way in self.own]
+            opinions = self._opinions(history)
+            last = [(networks[way][number], fixed | opinions) for way, fixed in self._fixed.items()]
             against = self._against(history)
             history.append(np.mean([network.odds(found) for network, found in last], axis=0) - against)
         evidence = {"what is excluded": -against, "keyword stuffing": -self._stuffed}
@@ -109,6 +108,11 @@ class Block:
         odds = np.maximum(judged, self._named() - against)
         evidence["the topic's words"] += odds - judged
         return self._chance(odds)[: self.size], evidence
+
+    def _opinions(self, history: Sequence[Array]) -> Signs:
+        if not history:
+            return {}
+        return signs.opinion_signs(self.near, history[0], self._chance(history[-1]), self.size)
 
     def _named(self) -> Array | float:
         """The least log-odds of a page whose title is the topic's own words, whatever its neighbours."""

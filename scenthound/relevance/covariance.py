@@ -31,11 +31,11 @@ def margins(chances: Array) -> Array:
 
 
 def covariance(block: Block, chances: Array) -> Covariance:
-    """For a block's pages, which the judge gave these chances."""
+    """For the pages of a block that learns, which the judge gave these chances."""
+    assert block.near.likenesses is not None
     size = block.size
-    likenesses = {name: alike[:size, :size] for name, alike in block.near.likenesses(block.pages)}
-    alike = _second_order(np.sum(list(likenesses.values()), axis=0))
-    local = BY_TERMS * _second_order(likenesses["terms"]) + BY_LIKENESS * alike
+    by_terms, alike = (_second_order(cosines[:size, :size]) for cosines in block.near.likenesses)
+    local = BY_TERMS * by_terms + BY_LIKENESS * alike
     # The pages on the topic are all somewhat alike, and a no about one must not take out the rest.
     line = np.linalg.qr(np.c_[np.ones(size), chances])[0].astype("f4")
     local -= line @ (line.T @ local)

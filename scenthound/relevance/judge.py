@@ -84,7 +84,7 @@ class Judge:
         return list(self.profiles(missing.values()))
 
     def _judge_block(self, pages: list[Profile], said: dict[int, Answer]) -> tuple[Array, dict[str, Array]]:
-        block = Block(pages, self.given)
+        block = Block(pages, self.given, learns=bool(said))
         relevance, evidence = block.judge(fitted())
         if not said:
             return relevance, evidence

@@ -65,6 +65,6 @@ class Learner:
     def _hold(self, pages: list[Profile]) -> None:
         self._pages, self._rows = pages, {page.key: row for row, page in enumerate(pages)}
         if pages:
-            block = Block(pages, self._judge.given)
+            block = Block(pages, self._judge.given, learns=True)
             self._chances = block.judge(fitted())[0]
             self._covariance = covariance(block, self._chances)

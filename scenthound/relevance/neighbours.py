@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
 from scenthound.relevance.profile import Profile
+from scenthound.relevance.regression import LeaveOneOut
 
 Array = NDArray[Any]
 NEAREST = 12
-#: Added to the diagonal in kernel ridge regression.
-CAUTION = 1.0
+_GROUPS = 96
 
 
 class Neighbours:
@@ -23,24 +22,24 @@ class Neighbours:
     Each of `regressions` gives a page's estimate by a ridge regression on all the other pages.
     """
 
-    def __init__(self, pages: Sequence[Profile]) -> None:
+    def __init__(self, pages: Sequence[Profile], keeps_likenesses: bool = False) -> None:
         self.vectors = joined(pages, "vector", "i1").reshape(len(pages), -1) / np.float32(400)
         self.terms = _rows([page.terms for page in pages], np.uint32, joined(pages, "strengths", "f4"))
         self.links = links = Links(pages)
         self.graphs = links.graphs()
-        self.regressions: dict[str, Array] = {}
-        total = np.zeros((len(pages), len(pages)), "f4")
-        for name, alike in self.likenesses(pages):
+        by_terms = _cosines(self.terms)
+        total = by_terms.copy()
+        self.graphs["terms"] = _nearest(by_terms)
+        for name, alike in self._other_likenesses(pages):
             total += alike
-            if name == "terms":
-                self.regressions["learned terms"] = _leave_one_out(alike)
-            np.fill_diagonal(alike, 0)
-            self.graphs[name] = _shares(alike * alike * alike, 0.5) if name == "folders" else _nearest(alike)
-        self.regressions["learned places"] = _leave_one_out(total / 3)
+            self.graphs[name] = _cubed(alike) if name == "folders" else _nearest(alike)
+        #: If they are kept: the cosines by terms, and the sum of all kinds of cosine.
+        self.likenesses = (by_terms.copy(), total.copy()) if keeps_likenesses else None
+        total /= 3
+        self.regressions = {"learned terms": LeaveOneOut(by_terms), "learned places": LeaveOneOut(total)}
 
-    def likenesses(self, pages: Sequence[Profile]) -> Iterator[tuple[str, Array]]:
-        """The cosine of every two pages, by each kind of likeness."""
-        yield "terms", _cosines(self.terms)
+    def _other_likenesses(self, pages: Sequence[Profile]) -> Iterator[tuple[str, Array]]:
+        """The cosine of every two pages, by each kind of likeness but their terms."""
         yield "names", _cosines(_rows([page.names for page in pages], np.uint32))
         yield "folders", _cosines(_rows([page.folders for page in pages], np.uint32))
         yield "same links", _cosines(_rows([page.links for page in pages], np.int64))
@@ -106,9 +105,12 @@ def _rows(packed: Sequence[bytes], kind: type, values: Array | None = None) -> c
 def _cosines(matrix: csr_array) -> Array:
     """All products of two rows. Columns that many rows have are quicker as a dense matrix."""
     uses = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    is_common = uses > matrix.shape[0] / 12
-    common, rare = matrix[:, is_common].toarray(), matrix[:, ~is_common]
-    products: Array = common @ common.T + (rare @ rare.T).toarray()
+    is_common = uses > matrix.shape[0] / 18
+    common, rare = matrix[:, is_common].toarray(), matrix[:, ~is_common & (uses > 1)]
+    products: Array = (rare @ rare.T).toarray()
+    if common.size:
+        products += common @ common.T
+    np.fill_diagonal(products, np.diff(matrix.indptr) > 0)
     return products
 
 
@@ -122,20 +124,41 @@ def _weighed(matrix: csr_array) -> csr_array:
 
 def _nearest(alike: Array) -> Any:
     """Each page's nearest others. Where very many tie, none of them says anything."""
-    least = np.partition(alike, -NEAREST - 1, axis=1)[:, -NEAREST - 1, None] if len(alike) > NEAREST else 0
-    row, column = np.nonzero(alike > np.maximum(least, 0) + 1e-6)
-    return _shares(csr_array((alike[row, column] ** 2, (row, column)), alike.shape), 0.02)
+    size, own = len(alike), alike.diagonal().copy()
+    np.fill_diagonal(alike, 0)
+    floor = _floors(alike)
+    row, column = np.divmod(np.flatnonzero(alike > floor[:, None]), size)
+    np.fill_diagonal(alike, own)
+    # Few values are above their row's floor, so those are laid side by side to find the exact limit.
+    values, place = alike[row, column], np.arange(len(row)) - np.searchsorted(row, np.arange(size))[row]
+    few = np.repeat(floor[:, None], place.max(initial=0) + NEAREST + 1, axis=1)
+    few[row, place] = values
+    near = values > np.sort(few)[row, -NEAREST - 1] + 1e-6
+    return _shares(csr_array((values[near] ** 2, (row[near], column[near])), alike.shape), 0.02)
+
+
+def _floors(alike: Array) -> Array:
+    """For each row, a value that more than NEAREST of its values reach, or else 0.
+
+    The highest values of groups of columns give nearly the greatest such value, at a fraction of the work.
+    """
+    size = len(alike)
+    if size <= NEAREST:
+        return np.zeros(size, alike.dtype)
+    groups = min(size, _GROUPS)
+    highest = alike[:, : size - size % groups].reshape(size, -1, groups).max(axis=1)
+    floors: Array = np.maximum(np.sort(highest)[:, -NEAREST - 1], 0)
+    return floors
+
+
+def _cubed(alike: Array) -> Any:
+    """All others, the near ones counting far more."""
+    weights = alike * alike
+    weights *= alike
+    np.fill_diagonal(weights, 0)
+    weights /= weights.sum(axis=1, keepdims=True) + 0.5
+    return weights
 
 
 def _shares(weights: Any, doubt: float) -> Any:
-    shares = weights * (1 / (weights.sum(axis=1) + doubt))[:, None].astype("f4")
-    return shares if isinstance(shares, np.ndarray) else shares.tocsr()
-
-
-def _leave_one_out(alike: Array) -> Array:
-    """The matrix that turns labels into each page's estimate by all the others."""
-    factor, _ = lapack.spotrf(alike + np.float32(CAUTION) * np.eye(len(alike), dtype="f4"))
-    upper, _ = lapack.spotri(factor, overwrite_c=True)
-    estimates: Array = (upper + upper.T) / -np.diag(upper)[:, None]
-    np.fill_diagonal(estimates, 0)
-    return estimates
+    return (weights * (1 / (weights.sum(axis=1) + doubt))[:, None].astype("f4")).tocsr()
