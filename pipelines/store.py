@@ -6,6 +6,7 @@ from twisted.python.failure import Failure
 
 from scenthound.fetching.fetch import Fetch
 from scenthound.fetching.retries import handle_error
+from scenthound.outcomes import Outcome
 from scenthound.worker.component import Component
 from scenthound.worker.worker import Worker
 
@@ -18,7 +19,7 @@ class Store(Component):
     """Hands each fetch to the lease loop, whose next round writes its record and then settles its lease."""
 
     def set_up(self, worker: Worker) -> None:
-        self.loop, self.extensions = worker.loop, worker.extensions
+        self.loop, self.extensions, self.profiles = worker.loop, worker.extensions, worker.crawl.profiles
         self.crawler.signals.connect(self.failed, signals.item_error)
         self.crawler.signals.connect(self.dropped, signals.item_dropped)
 
@@ -27,6 +28,8 @@ class Store(Component):
         fetch.record.provisional = fetch.is_page and fetch.record.relevance is fetch.provisional_relevance
         for extension in self.extensions:
             extension.review(fetch)
+        if self.profiles and fetch.record.outcome is Outcome.STORED:
+            self.profiles.keep(fetch.record, fetch.ahead.profile(fetch.record) if fetch.ahead else None)
         self.loop.commit(fetch)
         return fetch
 

@@ -156,9 +156,10 @@ class FocusedSpider(Spider):
 
     async def _read(self, fetch: Fetch) -> None:
         record, options = fetch.record, self.worker.options
+        profiles = self.worker.crawl.profiles
         job = Job(
             fetch.body, record.url, fetch.headers, options.field, product_name(options.user_agent),
-            record.truncated, fetch.exchange, record.fetched_at,
+            record.truncated, fetch.exchange, record.fetched_at, profiles.topic if profiles else None,
         )  # fmt: skip
         page, fetch.ahead = await self.worker.pool.read(job)
         will_render = not record.truncated and self.worker.renderer.wants(page, fetch.body, fetch.headers)

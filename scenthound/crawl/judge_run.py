@@ -7,7 +7,11 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
 
+import msgspec
+
+from scenthound.crawl.memory import release_memory
 from scenthound.crawl.progress import Reading
 from scenthound.crawl.watch import Viewer
 from scenthound.errors import ScenthoundError, os_message
@@ -16,6 +20,9 @@ from scenthound.frontier.contract import Frontier, Progress, State
 from scenthound.judging.interim import Interim, Orders, keeps_users_scores
 from scenthound.judging.judge_crawl import Occasion, judge_crawl
 from scenthound.outcomes import Outcome
+from scenthound.relevance.kept_profiles import KeptProfiles
+from scenthound.relevance.profile import TopicWords
+from scenthound.relevance.topic import Description
 from scenthound.store.folder import Folder
 from scenthound.store.judgments import DUE_LOCK
 from scenthound.store.segments import live_writers, segment_names
@@ -26,6 +33,8 @@ logger = logging.getLogger(__name__)
 
 #: An interrupted run still judges a crawl of up to this many URLs, which takes a second or so.
 QUICK_URLS = 500
+#: From this many URLs on, judging needs so much memory that the worker's is given back first.
+MANY_URLS = 1000
 LOOK_INTERVAL = 2.0
 _INTERRUPTED = "the run was interrupted"
 
@@ -44,6 +53,7 @@ class RunJudge:
         self._crawl, self._frontier, self._notice = crawl, frontier, notice
         self._has_users_pipelines = has_users_pipelines
         self.was_interrupted = False
+        self._kept: KeptProfiles | None = None
         # Whoever waits for a single page should not wait for the whole crawl to be judged.
         self._is_on = is_judged_anew(crawl.options) and crawl.options.run != "demand"
 
@@ -51,7 +61,11 @@ class RunJudge:
     def due(self) -> Iterator[None]:
         """Let readers see that judgments are still to come, also once the workers have left."""
         with self._crawl.folder.locked(DUE_LOCK, shared=True) if self._is_on else nullcontext():
-            yield
+            try:
+                yield
+            finally:
+                if self._kept:
+                    self._kept.close()
 
     def begin(self) -> None:
         if self._is_on and self._crawl.is_redefined:
@@ -60,6 +74,14 @@ class RunJudge:
                 folders, Occasion(clock_offset=self._crawl.clock_offset, if_outdated=True)
             ):
                 self._notice(_not_judged(cause))
+
+    def keeping_profiles(self) -> Crawl:
+        """The crawl for a worker in this process, which then does its pages' part of the closing judging."""
+        crawl = self._crawl
+        if self._is_on and not crawl.options.semantic:
+            topic = TopicWords.of(msgspec.convert(crawl.folder.manifest().topic, Description))
+            self._kept = KeptProfiles(topic, crawl.folder.path)
+        return replace(crawl, profiles=self._kept)
 
     @contextmanager
     def at_intervals(self) -> Iterator[list[Viewer]]:
@@ -96,6 +118,8 @@ class RunJudge:
             occasion.wait = False
         try:
             with interruptible():
+                if progress.finished > MANY_URLS:
+                    release_memory()
                 cause = self._judge(folders, occasion)
         except KeyboardInterrupt:
             cause, self.was_interrupted = "judging was interrupted", True
@@ -108,7 +132,7 @@ class RunJudge:
         try:
             if self._has_users_pipelines and keeps_users_scores(folders):
                 return "your pipelines may have set their relevance"
-            judge_crawl(folders, occasion)
+            judge_crawl(folders, occasion, kept=self._kept)
         except BlockingIOError:
             return _INTERRUPTED
         except OSError as error:

@@ -16,6 +16,7 @@ from scenthound.crawl.open import open_crawl
 from scenthound.crawl.parse_options import check_judge_given, parse_options
 from scenthound.crawl.progress import Summary
 from scenthound.crawl.scrapy_settings import (
+    COMPONENTS,
     add_built_ins,
     check_settings,
     has_users_components,
@@ -123,10 +124,13 @@ def run_crawl(
                     judge.at_intervals() as own,
                     watching(crawl, [*viewers, *own]),
                 ):
-                    several = crawl.options.workers > 1
-                    interrupted = (
-                        supervise(crawl, settings) if several else run_worker(crawl, settings, process)
-                    )
+                    if crawl.options.workers > 1:
+                        interrupted = supervise(crawl, settings)
+                    else:
+                        # Users' components may change a page in ways that a profile would miss.
+                        is_plain = not has_users_components(settings, *COMPONENTS)
+                        worked = judge.keeping_profiles() if is_plain else crawl
+                        interrupted = run_worker(worked, settings, process)
                 if asking and judge.is_last(progress := frontier.status().progress):
                     interrupted = asking.ask_rest(progress, interrupted)
                 delivery = RunDelivery(crawl, frontier, interrupted)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -13,7 +14,10 @@ from scenthound import __version__
 from scenthound.errors import ScenthoundError
 from scenthound.judging.answers import Answers
 from scenthound.judging.changes import narrow_to_changes
+from scenthound.pool.cpus import usable_cpus
+from scenthound.relevance.kept_profiles import KeptProfiles
 from scenthound.relevance.labels import LabelFinder, example_labels
+from scenthound.relevance.profile import Profile, TopicWords
 from scenthound.relevance.topic import Description
 from scenthound.store.answers import AnswerLog
 from scenthound.store.catalogue import Catalogue
@@ -27,7 +31,6 @@ from scenthound.worker.plan import MAX_SEED_PAGES, sample_of
 DEAD_BAND = 0.15
 #: But not one that was made in the same run, if the crawl has since grown by more than this factor.
 OUTGROWN = 1.1
-_DIGITS = 6
 
 
 class Occasion(msgspec.Struct):
@@ -47,11 +50,15 @@ class Moves(NamedTuple):
 
 
 def judge_crawl(
-    folders: Sequence[Folder], occasion: Occasion, threshold: float | None = None
+    folders: Sequence[Folder],
+    occasion: Occasion,
+    threshold: float | None = None,
+    kept: KeptProfiles | None = None,
 ) -> Moves | None:
     """Judge the folders' pages as one crawl, by the first one's topic. None if there is none.
 
-    Moves are counted from the corpus at `threshold`, by default the crawl's.
+    Moves are counted from the corpus at `threshold`, by default the crawl's. Pages whose profiles were
+    `kept` are not read again.
     """
     writable = writable_folders(folders)
     for folder in writable:
@@ -73,7 +80,7 @@ def judge_crawl(
         steady = not any(last and (last.is_partial or last.answers != judging.answers) for last in latest)
         if occasion.if_outdated and steady:
             narrow_to_changes(draft, judging, latest)
-        if not _fill(draft, catalogue, judging, answers, steady):
+        if not _fill(draft, catalogue, judging, answers, steady, kept):
             return None
         judging.seconds = round(time.process_time() - began, 3)
         store_draft(draft, judging, folders, writable)
@@ -139,7 +146,14 @@ def _hash(*values: object) -> str:
     return xxhash.xxh3_64_hexdigest(msgspec.json.encode(values, order="sorted"))
 
 
-def _fill(draft: Draft, catalogue: Catalogue, judging: Judging, answers: Answers, steady: bool) -> bool:
+def _fill(
+    draft: Draft,
+    catalogue: Catalogue,
+    judging: Judging,
+    answers: Answers,
+    steady: bool,
+    kept: KeptProfiles | None,
+) -> bool:
     """Give every page of the draft its judgment. False if there is nothing to judge them by."""
     from scenthound.relevance.judge import judge_pages
 
@@ -148,11 +162,15 @@ def _fill(draft: Draft, catalogue: Catalogue, judging: Judging, answers: Answers
         return False
     examples = LabelFinder(example_labels(options, description), partial(original_of, catalogue))
     model = options.semantic_model if options.semantic else None
-    judgments = judge_pages(examples.searching(draft.pages()), description, model, answers.teaching())
-    draft.put(
-        (key, round(float(relevance), _DIGITS), MODEL, {n: round(float(x), 3) for n, x in evidence.items()})
-        for key, relevance, evidence in judgments
+    pages, profiles = examples.searching(draft.pages()), iter(list[Profile]())
+    if kept and kept.topic == TopicWords.of(description) and not model:
+        if examples.needs_texts:  # which profiles do not have
+            deque(pages, maxlen=0)
+        pages, profiles = draft.pages(), _taken(draft, kept)
+    judgments = judge_pages(
+        pages, description, model, answers.teaching(), profiles=profiles, cores=usable_cpus()
     )
+    draft.put((key, relevance, MODEL, evidence) for key, relevance, evidence in judgments)
     if steady:
         draft.put(_steadied(draft, judging))
     draft.put_held()
@@ -160,6 +178,13 @@ def _fill(draft: Draft, catalogue: Catalogue, judging: Judging, answers: Answers
     draft.put((key, label.relevance, label.source, None) for key, label in labels.items())
     draft.follow_originals()
     return True
+
+
+def _taken(draft: Draft, kept: KeptProfiles) -> Iterator[Profile]:
+    """The kept profiles of the draft's pages, which it then no longer gives."""
+    for batch in kept.batches():
+        versions = [(profile.key, version_at, content_hash) for version_at, content_hash, profile in batch]
+        yield from (batch[place].profile for place in draft.take(versions))
 
 
 def _steadied(draft: Draft, judging: Judging) -> Iterator[tuple[int, float, str, dict[str, float]]]:

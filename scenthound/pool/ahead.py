@@ -6,6 +6,8 @@ from scenthound.extract.page import Page
 from scenthound.outcomes import PAGES
 from scenthound.pool.jobs import Job, Result
 from scenthound.records import Exchange, Record
+from scenthound.relevance.profile import Profile
+from scenthound.signals.spam import is_spam
 from scenthound.store.warc import Members
 from scenthound.text.copies import Fingerprint
 
@@ -18,6 +20,7 @@ class Ahead:
 
     def __init__(self, job: Job, result: Result) -> None:
         self._job, self._result, self._words = job, result, _words(result.page)
+        self._links = list(result.page.links)
         sent = job.exchange
         self._exchange = sent and replace(
             sent, request_headers=list(sent.request_headers), headers=list(sent.headers)
@@ -31,6 +34,14 @@ class Ahead:
 
     def fingerprint(self, record: Record, body: bytes) -> Fingerprint | None:
         return self._result.fingerprint if _words(record) == self._words and body == self._job.body else None
+
+    def profile(self, record: Record) -> Profile | None:
+        """For a run without users' components, which could change the terms or the links in place."""
+        made, page = self._result.profile, self._result.page
+        is_same = record.terms is self._result.terms and record.metadata is page.metadata
+        if made and is_same and (record.url, record.links) == (self._job.url, self._links):
+            return replace(made, key=record.key, spam=is_spam(record))
+        return None
 
     def members(self, record: Record, exchange: Exchange | None) -> Members | None:
         is_same = exchange == self._exchange and record.fetched_at == self._job.fetched_at

@@ -7,6 +7,7 @@ from scenthound.extract.page import Page
 from scenthound.extract.reading import read_page
 from scenthound.outcomes import PAGES
 from scenthound.records import Exchange, Record
+from scenthound.relevance.profile import Profile, TopicWords, profiler_for
 from scenthound.signals.spam import is_stuffed
 from scenthound.store import warc
 from scenthound.text.copies import Fingerprint
@@ -24,6 +25,7 @@ class Job(Struct, array_like=True):
     truncated: str = ""
     exchange: Exchange | None = None
     fetched_at: float = 0.0
+    topic: TopicWords | None = None  # if the page's profile is wanted
 
     def read(self) -> Page:
         return read_page(
@@ -39,6 +41,7 @@ class Result(Struct, array_like=True):
     fingerprint: Fingerprint | None = None
     members: warc.Members | None = None
     is_stuffed: bool | None = None
+    profile: Profile | None = None
 
 
 def work_ahead(job: Job) -> Result:
@@ -49,6 +52,8 @@ def work_ahead(job: Job) -> Result:
         count_page(record)
         result.terms, result.is_stuffed = record.terms, is_stuffed(record)
         result.fingerprint = Fingerprint.of(record, telling_images(job.body, record.text))
+        if job.topic:
+            result.profile = profiler_for(job.topic).profile(record)
         if job.exchange:
             result.members = warc.Members(*warc.members(record, job.exchange), record.payload_digest)
     return result

@@ -59,6 +59,11 @@ class LabelFinder:
                 self._by_text.append(label)
         self._closest = [(0.0, 0)] * len(self._by_text)
 
+    @property
+    def needs_texts(self) -> bool:
+        """Whether some label's page can only be found by `searching`."""
+        return bool(self._by_text)
+
     def searching(self, pages: Iterable[Record]) -> Iterator[Record]:
         """Pass the pages on, and note which is closest to each text."""
         for page in pages:

@@ -33,6 +33,7 @@ class Neighbours:
         for name, alike in self._other_likenesses(pages):
             total += alike
             self.graphs[name] = _cubed(alike) if name == "folders" else _nearest(alike)
+            del alike  # before the next is made
         #: If they are kept: the cosines by terms, and the sum of all kinds of cosine.
         self.likenesses = (by_terms.copy(), total.copy()) if keeps_likenesses else None
         total /= 3
@@ -41,13 +42,14 @@ class Neighbours:
     def _other_likenesses(self, pages: Sequence[Profile]) -> Iterator[tuple[str, Array]]:
         """The cosine of every two pages, by each kind of likeness but their terms."""
         yield "names", _cosines(_rows([page.names for page in pages], np.uint32))
-        yield "folders", _cosines(_rows([page.folders for page in pages], np.uint32))
         yield "same links", _cosines(_rows([page.links for page in pages], np.int64))
         yield "same hubs", _cosines(_weighed(self.links.matrix(1 / np.log(self.links.degree + 2)).T.tocsr()))
         if pages[0].vector:
             centred = self.vectors - self.vectors.mean(axis=0)
             centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6
             yield "meaning", centred @ centred.T
+        # Last, since its graph is dense and would add to the memory that the others need.
+        yield "folders", _cosines(_rows([page.folders for page in pages], np.uint32))
 
 
 class Links:

@@ -3,8 +3,9 @@
 import re
 from array import array
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, repeat
 from math import exp
+from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -22,6 +23,19 @@ SEARCHED = 60_000
 #: What a word in the title of an untranslated page counts, in multiples of HALF_DENSITY.
 UNTRANSLATED = 6
 _INDEX = re.compile(r"(?:index|default|home|welcome)?\.\w{2,5}$", re.I)
+_DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d]+")
+
+
+class TopicWords(NamedTuple):
+    """All of a topic that profiles depend on."""
+
+    words: str
+    exclude: str
+    language: str
+
+    @classmethod
+    def of(cls, description: Description) -> Self:
+        return cls(description.words, description.exclude, description.language)
 
 
 class Place:
@@ -60,21 +74,28 @@ class Cue(Struct, frozen=True):
     is_whole: bool  # it is all of that phrase
 
 
-def cues_of(description: Description) -> list[Cue]:
+def cues_of(topic: TopicWords) -> list[Cue]:
     cues = []
-    for number, (words, weight) in enumerate(phrases(description.words, description.language)):
+    for number, (words, weight) in enumerate(phrases(topic.words, topic.language)):
         cues += [Cue(pair, weight, number, True) for pair in pairwise(words)]
         cues += [Cue((word,), weight, number, len(words) == 1) for word in words]
     return sorted(cues, key=lambda cue: -cue.weight)[:MAX_CUES]
 
 
+class _Wording(NamedTuple):
+    """The topic as a page in one language would have it."""
+
+    cues: list[tuple[Cue, list[str], re.Pattern[str]]]  # each with its terms, and what finds it in a text
+    wanted: set[str]  # all those terms
+    excluded: set[str]
+
+
 class Profiler:
     """Makes the profiles of pages for one topic."""
 
-    def __init__(self, description: Description) -> None:
-        self.cues, self._description = cues_of(description), description
-        self._cue_terms = lru_cache(64)(self._cue_terms_in)
-        self._excluded = lru_cache(64)(self._excluded_in)
+    def __init__(self, topic: TopicWords) -> None:
+        self.cues, self._exclude = cues_of(topic), topic.exclude
+        self._wording = lru_cache(64)(self._wording_in)
         self._anchor = lru_cache(20_000)(self._anchor_in)
 
     def profile(self, page: Record, vector: bytes = b"") -> Profile:
@@ -82,42 +103,36 @@ class Profiler:
         lead = lead_terms(page.title, page.text, language)
         title = terms_of(page.title[:200], language)
         host, *folders, name = _path(page.url)
-        shape = re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", "/".join([*folders[-1:], name])))[:12]
+        shape = _DIGITS.sub("9", _LETTERS.sub("a", "/".join([*folders[-1:], name])))[:12]
+        length, excluded = sum(page.terms.values()), self._wording(language).excluded
         common = sorted(page.terms, key=page.terms.__getitem__, reverse=True)[:MAX_TERMS]
         strengths = strengths_of(common, lead[:MAX_LEAD_TERMS], page.terms)
-        anchor = self._anchor
         return Profile(
             page.key,
             page.url,
-            sum(page.terms.values()),
+            length,
             len(title),
             is_spam(page),
-            self._cues(page, language, lead, title, " ".join([*folders, name]).lower()),
-            max((page.terms.get(term, 0) for term in self._excluded(language)), default=0),
+            self._cues(page, length, lead, title, " ".join([*folders, name]).lower()),
+            max(map(page.terms.get, excluded, repeat(0)), default=0),
             hashed(strengths),
             array("f", strengths.values()).tobytes(),
             hashed({*title, *(f"/{term}" for term in terms_of(name, language))}),
-            hashed(
-                [
-                    f"{len(folders)} {shape}",
-                    *("/".join([host, *folders[:end]]) for end in range(len(folders) + 1)),
-                ]
-            ),
+            hashed([f"{len(folders)} {shape}"]) + _folders(host, *folders),
             array("q", [link.key for link in links]).tobytes(),
             array("i", [link.at for link in links]).tobytes(),
-            array("f", [anchor(link.anchor, language) for link in links]).tobytes(),
+            array("f", map(self._anchor, [link.anchor for link in links], repeat(language))).tobytes(),
             vector,
         )
 
-    def _cues(self, page: Record, language: str, lead: list[str], title: list[str], path: str) -> bytes:
+    def _cues(self, page: Record, length: int, lead: list[str], title: list[str], path: str) -> bytes:
         headings = "\n".join(page.metadata.headings[:40]).lower() if page.metadata else ""
         # A text that hardly uses its title's words is mostly in another language. The title speaks for it.
-        half = HALF_DENSITY * (sum(page.terms.values()) + PADDING)
-        echo = max((page.terms.get(term, 0) - 2 for term in title[:8]), default=0)
-        untranslated = UNTRANSLATED * max(0.0, half - max(0, echo))
+        echo = max(map(page.terms.get, title[:8], repeat(0)), default=0) - 2
+        untranslated = UNTRANSLATED * max(0.0, HALF_DENSITY * (length + PADDING) - max(0, echo))
         columns, text, lowered = [], "", ""
-        for cue, terms in zip(self.cues, self._cue_terms(language), strict=True):
-            counts, find = [page.terms.get(term, 0) for term in terms], pattern(cue.words, language)
+        for cue, terms, find in self._wording(page.language or "en").cues:
+            counts = [page.terms.get(term, 0) for term in terms]
             count = early = in_title = 0.0
             if len(cue.words) == 1 and terms:
                 # In Chinese or Japanese a word has several terms, and a page must have most of them.
@@ -136,20 +151,32 @@ class Profiler:
             columns.append((count, in_title, early, in_headings, bool(find.search(path))))
         return array("f", [value for row in zip(*columns, strict=True) for value in row]).tobytes()
 
-    def _cue_terms_in(self, language: str) -> list[list[str]]:
-        return [terms_of(" ".join(cue.words), language) for cue in self.cues]
-
-    def _excluded_in(self, language: str) -> set[str]:
-        return set(terms_of(self._description.exclude, language)).difference(*self._cue_terms(language))
+    def _wording_in(self, language: str) -> _Wording:
+        cues = [
+            (cue, terms_of(" ".join(cue.words), language), pattern(cue.words, language)) for cue in self.cues
+        ]
+        wanted = {term for _, terms, _ in cues for term in terms}
+        return _Wording(cues, wanted, set(terms_of(self._exclude, language)) - wanted)
 
     def _anchor_in(self, anchor: str, language: str) -> float:
-        terms = terms_of(anchor[:120], language)
+        terms, wording = terms_of(anchor[:120], language), self._wording(language)
+        if wording.wanted.isdisjoint(terms):
+            return 0.0
         found = [
             cue.weight * (1.0 if cue.is_whole else 0.3)
-            for cue, wanted in zip(self.cues, self._cue_terms(language), strict=True)
-            if wanted and wanted[0] in terms and all(map(terms.__contains__, wanted))
+            for cue, wanted, _ in wording.cues
+            if wanted and all(map(terms.__contains__, wanted))
         ]
         return min(1.5, sum(found))
+
+
+#: For those who make profiles page by page.
+profiler_for = lru_cache(1)(Profiler)
+
+
+@lru_cache(1024)
+def _folders(*path: str) -> bytes:
+    return hashed("/".join(path[: end + 1]) for end in range(len(path)))
 
 
 def _name(words: tuple[str, ...]) -> re.Pattern[str]:

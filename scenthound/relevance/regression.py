@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 CAUTION = 1.0
 _PANEL = 160
 
-Matrix = NDArray[np.float32]
+Matrix = NDArray[np.floating]
 
 
 class LeaveOneOut:
@@ -33,7 +33,7 @@ def _inverse_root(matrix: Matrix) -> Matrix:
     for top in range(0, len(matrix), _PANEL):
         rows, corner = matrix[top : top + _PANEL], slice(top, top + _PANEL)
         panels = [slice(start, start + _PANEL) for start in range(0, top, _PANEL)]
-        factor = np.empty((len(rows), top), np.float32)
+        factor: Matrix = np.empty((len(rows), top), matrix.dtype)
         for panel in panels:
             np.matmul(rows[:, : panel.stop], matrix[panel, : panel.stop].T, out=factor[:, panel])
         own, _ = lapack.spotrf(rows[:, corner] - factor @ factor.T, lower=True)

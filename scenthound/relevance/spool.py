@@ -21,6 +21,8 @@ LIKELIEST, FAIR = 0.08, 0.17
 
 # Keys are hashes, so the least of them are a fair sample.
 _LIKELIEST_FIRST, _AT_RANDOM = "guess DESC, key", "key"
+# Several profiles fit a page, and those of a few thousand pages never leave the cache.
+_SETTINGS = "PRAGMA page_size = 16384; PRAGMA cache_size = -16000; PRAGMA journal_mode = OFF"
 _decode = msgspec.msgpack.Decoder(Profile).decode
 
 
@@ -60,6 +62,7 @@ def _spooled(
     """A temporary database of the pages, and their number."""
     try:
         with closing(sqlite3.connect("")) as db:
+            db.executescript(_SETTINGS)
             db.execute(
                 "CREATE TABLE pages (key INTEGER, url TEXT, guess REAL, answered INTEGER, profile BLOB)"
             )

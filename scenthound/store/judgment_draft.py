@@ -1,6 +1,6 @@
 """A judging while it is made. It lies in a temporary table, so that memory does not grow with the crawl."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,12 +23,14 @@ CREATE TEMP TABLE draft (
     standing INTEGER, -- the row of `judgments` that holds for the page so far
     shown REAL, -- and the relevance that readers see
     relevance REAL, decided_by TEXT, evidence BLOB,
-    holds INTEGER, is_sample INTEGER -- see `hold`
+    holds INTEGER, is_sample INTEGER, -- see `hold`
+    is_taken INTEGER -- see `take`
 )
 """
 _GIVEN = "SELECT value FROM json_each(?1)"
 _HAS_OWN = f"old.id = standing AND is_original AND old.decided_by != '{ORIGINAL}'"
 _IS_JUDGED = f"EXISTS (SELECT 1 FROM judgments AS old WHERE {_HAS_OWN} AND old.version_at = draft.version_at)"
+_WANTED = "is_original AND (is_sample OR NOT holds) AND NOT is_taken"
 #: The sample has so many of the most relevant pages, and so many by key, which is a hash.
 _SAMPLE = {"shown DESC, key": 128, "key": 272}
 _BATCH = 1000
@@ -53,7 +55,7 @@ class Draft:
         self._db.execute(_TABLE)
         self._db.execute(
             "INSERT INTO draft SELECT version, urls.key, fetched_at, urls.content_hash, segments.name, "
-            f"{OUTCOME} = 'stored', judgment, urls.relevance, NULL, NULL, NULL, 0, 0 FROM urls "
+            f"{OUTCOME} = 'stored', judgment, urls.relevance, NULL, NULL, NULL, 0, 0, 0 FROM urls "
             "JOIN visits ON visits.id = version JOIN segments ON segments.id = segment "
             f"WHERE urls.outcome IN {JUDGED} AND (?1 IS NULL OR urls.key IN ({_GIVEN}) "
             f"OR copy_of IN ({_GIVEN}) OR outranked_by IN ({_GIVEN}))",
@@ -103,12 +105,20 @@ class Draft:
             "(SELECT relevance, decided_by, evidence FROM judgments WHERE id = standing) WHERE holds"
         )
 
+    def take(self, versions: Sequence[tuple[int, float, str]]) -> list[int]:
+        """The places of those versions that are among `pages`, which from now on leaves them out.
+
+        A version is a key, when it was fetched, and its content hash.
+        """
+        places = {version: place for place, version in enumerate(versions)}
+        query = f"SELECT key, version_at, content_hash FROM draft WHERE key IN ({_GIVEN}) AND {_WANTED}"
+        found = [row for row in self._db.execute(query, (_keys(versions),)) if row in places]
+        self._db.execute(f"UPDATE draft SET is_taken = 1 WHERE key IN ({_GIVEN})", (_keys(found),))
+        return [places[version] for version in found]
+
     def pages(self) -> Iterator[Record]:
         """The original pages, each with the relevance that it was given when it was fetched."""
-        query = (
-            "SELECT visit FROM draft WHERE is_original AND (is_sample OR NOT holds) AND visit > ? "
-            "ORDER BY visit LIMIT ?"
-        )
+        query = f"SELECT visit FROM draft WHERE {_WANTED} AND visit > ? ORDER BY visit LIMIT ?"
         visit = 0
         while rows := self._db.execute(query, (visit, _BATCH)).fetchall():
             for (visit,) in rows:
@@ -181,6 +191,10 @@ class Draft:
         db.execute("BEGIN")  # not IMMEDIATE, which would lock the catalogue too
         with db:
             db.executemany(statement, rows)
+
+
+def _keys(versions: Iterable[tuple[int, float, str]]) -> str:
+    return msgspec.json.encode([key for key, _, _ in versions]).decode()
 
 
 def stored_judgment(

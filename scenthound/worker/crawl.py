@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from scenthound.frontier.connect import connect
 from scenthound.frontier.contract import Frontier
 from scenthound.options import Options
+from scenthound.relevance.kept_profiles import KeptProfiles
 from scenthound.store.folder import Folder
 
 
@@ -18,6 +19,7 @@ class Crawl:
     clock_offset: float = 0.0
     notices: list[str] = field(default_factory=list)  # what setting it up has to tell the user
     is_redefined: bool = False  # setting it up has given it another topic or ordering
+    profiles: KeptProfiles | None = None  # if this process will judge the pages that it stores
 
     @property
     def folder(self) -> Folder:

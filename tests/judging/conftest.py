@@ -10,8 +10,9 @@ class ScriptedModel:
     def __init__(self):
         self.says, self.calls = {}, []
 
-    def __call__(self, pages, description, semantic_model=None, answers=()):
+    def __call__(self, pages, description, semantic_model=None, answers=(), profiles=(), cores=1):
         self.calls.append((description, semantic_model))
+        assert not list(profiles)  # it goes by titles
         for page in pages:
             yield judge.Judgment(page.key, self.says.get(page.title, 0.9), {"words": 1.5, "links": -2.0})
 

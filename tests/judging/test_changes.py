@@ -23,8 +23,8 @@ def read(tmp_path, model, monkeypatch):
     night(tmp_path, 0, *(page(name, TEXT) for name in NAMES))
     model.says, titles = dict.fromkeys([*NAMES, "new", "renamed"], 0.1), []
 
-    def noting(pages, *rest):
-        return model((titles.append(one.title) or one for one in pages), *rest)
+    def noting(pages, *rest, **named):
+        return model((titles.append(one.title) or one for one in pages), *rest, **named)
 
     monkeypatch.setattr(judge, "judge_pages", noting)
     return titles

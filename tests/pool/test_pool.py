@@ -17,7 +17,8 @@ from scenthound.pool import pool as pools
 from scenthound.pool import process as processes
 from scenthound.pool.jobs import Job
 from scenthound.pool.pool import Pool
-from scenthound.records import Exchange, Record
+from scenthound.records import Exchange, Link, Record
+from scenthound.relevance.profile import Profiler, TopicWords
 from scenthound.signals.spam import is_stuffed
 from scenthound.store import warc
 from scenthound.text.copies import Fingerprint
@@ -79,6 +80,23 @@ def always_busy(monkeypatch):
     monkeypatch.setattr(pools, "REVIEW_AFTER", 0.0)
     monkeypatch.setattr(pools, "BUSY", 1e-6)
     monkeypatch.setattr(processes, "PATIENCE", 60.0)
+
+
+def test_a_process_gives_the_profile_of_a_page_that_stays_as_it_was_read():
+    topic = TopicWords("bees and their hives", "wasps", "")
+
+    async def check(pool):
+        await started(pool)
+        page, ahead = await pool.read(job_for(BEES, topic=topic))
+        record = record_of(page)
+        count_page(record)
+        assert ahead.profile(record) is None  # it may have been counted from another text
+        record.terms, record.flags = ahead.terms(record), ["link-farm"]
+        assert ahead.profile(record) == Profiler(topic).profile(record)
+        record.links.append(Link("http://example.org/canonical", 2, "example.org"))
+        assert ahead.profile(record) is None
+
+    run(check)
 
 
 @pytest.mark.parametrize("runner", [uvloop.run, asyncio.run], ids=["uvloop", "asyncio"])

@@ -85,6 +85,12 @@ def test_tiny_crawls_and_pages_without_words():
     assert not corpus([empty], Description("bees"))
 
 
+def test_blocks_are_judged_the_same_on_two_cores(monkeypatch):
+    monkeypatch.setattr(spool, "BLOCK", 30)
+    pages, about = section("bees", 25) + others(25), Description("bees")
+    assert list(judge_pages(pages, about, cores=2)) == list(judge_pages(pages, about))
+
+
 def test_a_large_crawl_is_judged_in_blocks_by_one_standard_and_in_flat_memory(monkeypatch):
     monkeypatch.setattr(spool, "BLOCK", 100)
     peaks = []
