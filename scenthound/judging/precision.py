@@ -2,6 +2,7 @@
 
 import math
 import random
+from array import array
 from collections.abc import Iterable
 
 import msgspec
@@ -9,6 +10,7 @@ import msgspec
 from scenthound.amounts import counted
 from scenthound.errors import UsageError
 from scenthound.store.answers import Draw, StoredAnswer
+from scenthound.store.key_set import KeySet
 
 _Z = 1.959964  # for 95%
 
@@ -34,16 +36,16 @@ class Precision(msgspec.Struct):
 class Sample:
     """The corpus's unanswered pages in a random order."""
 
-    def __init__(self, corpus: set[int], answered: set[int], run: str, seed: int) -> None:
-        self.keys = sorted(corpus - answered)
+    def __init__(self, corpus: KeySet, answered: set[int], run: str, seed: int) -> None:
+        self._corpus, self._answered = corpus, answered
+        self.keys = array("q", (key for key in corpus if key not in answered))
         random.Random(seed).shuffle(self.keys)
         self._draw = Draw(run, len(corpus), len(corpus) - len(self.keys))
 
     def mark(self, answers: Iterable[StoredAnswer], check: bool) -> None:
         """Note in the answers what they were drawn from. With `check`, refuse any that cannot have been."""
-        drawable = set(self.keys)
         for answer in answers:
-            if check and answer.key not in drawable:
+            if check and (answer.key in self._answered or answer.key not in self._corpus):
                 cause = "it is answered, or not in the corpus"
                 raise UsageError(f"{answer.url} cannot be of a random sample: {cause}")
             answer.draw = self._draw

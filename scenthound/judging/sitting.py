@@ -24,6 +24,7 @@ from scenthound.store.catalogue import Catalogue
 from scenthound.store.export import page_id
 from scenthound.store.folder import Folder
 from scenthound.store.judgments import latest_judging
+from scenthound.store.key_set import KeySet
 from scenthound.store.last_questions import last_questions, save_questions
 from scenthound.store.teachable import Shown
 
@@ -245,14 +246,15 @@ class Sitting:
         """What the sitting has done so far."""
         self._catalogue.refresh()
         corpus, said = self._corpus(), [one.on_topic for one in self.book.holding().by_page.values()]
+        stayed = sum(key in self._corpus_before for key in corpus)
         return Taught(
             len({one.key for step in self._history if isinstance(step, list) for one in step}),
             said.count(True),
             said.count(False),
             teachable.count_originals(self._catalogue),
             len(corpus),
-            len(corpus - self._corpus_before),
-            len(self._corpus_before - corpus),
+            len(corpus) - stayed,
+            len(self._corpus_before) - stayed,
             self.precision(),
             self.notices(),
         )
@@ -282,8 +284,8 @@ class Sitting:
         in_corpus = page.relevance >= self._threshold
         return Question(page_id(page.key), page.url, page.title, passage, marks, page.relevance, in_corpus)
 
-    def _corpus(self) -> set[int]:
-        return set(teachable.corpus_keys(self._catalogue, self._threshold))
+    def _corpus(self) -> KeySet:
+        return teachable.corpus_keys(self._catalogue, self._threshold)
 
     def _answered(self) -> set[int]:
         """The pages that a person or this teacher has answered."""
@@ -315,7 +317,9 @@ class Sitting:
             pages = filter(None, map(self._catalogue.page, ordered))
             return [Moved(page.url, page.title, after[page.key].relevance) for page in pages]
 
-        return Movement(moved(now - was), moved(was - now), len((self._corpus() - before.keys()) | now))
+        corpus = self._corpus()
+        others = len(corpus) - sum(key in corpus for key in before)
+        return Movement(moved(now - was), moved(was - now), others + len(now))
 
 
 def why_unteachable(folder: Folder) -> str:

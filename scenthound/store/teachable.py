@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from scenthound.store.catalogue import OUTCOME, Catalogue
+from scenthound.store.key_set import KeySet
 
 _LIVE = f"{OUTCOME} = 'stored'"
 
@@ -24,9 +25,9 @@ def count_originals(catalogue: Catalogue) -> int:
     return int(catalogue.db.execute(f"SELECT count(*) FROM urls WHERE {_LIVE}").fetchone()[0])
 
 
-def corpus_keys(catalogue: Catalogue, threshold: float) -> list[int]:
+def corpus_keys(catalogue: Catalogue, threshold: float) -> KeySet:
     query = f"SELECT key FROM urls WHERE {_LIVE} AND relevance >= ?"
-    return [key for (key,) in catalogue.db.execute(query, (threshold,))]
+    return KeySet(chain.from_iterable(catalogue.db.execute(query, (threshold,))))
 
 
 def shown(catalogue: Catalogue, keys: Collection[int]) -> dict[int, Shown]:
