@@ -23,11 +23,12 @@ from scenthound.store.answers import AnswerLog
 from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import Folder, Manifest, all_locked
 from scenthound.store.judged import original_of, seed_pages
-from scenthound.store.judgment_draft import Draft, Standing
+from scenthound.store.judgment_draft import Draft
 from scenthound.store.judgments import LOCK, MODEL, Judging, add_file, latest_judging
 from scenthound.worker.plan import MAX_SEED_PAGES, sample_of
 
-#: A standing judgment gives way only to one that differs by more than this.
+#: A standing judgment gives way only to one that differs by more than this. A band around the
+#: standing value, unlike a margin around the line, steadies every threshold.
 DEAD_BAND = 0.15
 #: But not one that was made in the same run, if the crawl has since grown by more than this factor.
 OUTGROWN = 1.1
@@ -172,7 +173,7 @@ def _fill(
     )
     draft.put((key, relevance, MODEL, evidence) for key, relevance, evidence in judgments)
     if steady:
-        draft.put(_steadied(draft, judging))
+        draft.put_standing(judging, DEAD_BAND, OUTGROWN)
     draft.put_held()
     labels = answers.labels(examples.found())
     draft.put((key, label.relevance, label.source, None) for key, label in labels.items())
@@ -185,19 +186,3 @@ def _taken(draft: Draft, kept: KeptProfiles) -> Iterator[Profile]:
     for batch in kept.batches():
         versions = [(profile.key, version_at, content_hash) for version_at, content_hash, profile in batch]
         yield from (batch[place].profile for place in draft.take(versions))
-
-
-def _steadied(draft: Draft, judging: Judging) -> Iterator[tuple[int, float, str, dict[str, float]]]:
-    """The standing judgments that hold against the new ones.
-
-    A dead band around the standing value, unlike a margin around the line, steadies every threshold.
-    """
-    for new, standing in draft.with_standing():
-        old = standing.judgment
-        if _is_firm(standing, judging) and abs(new.relevance - old.relevance) <= DEAD_BAND:
-            yield old.key, old.relevance, old.decided_by, old.evidence
-
-
-def _is_firm(standing: Standing, judging: Judging) -> bool:
-    outgrown = standing.run == judging.run and judging.pages > OUTGROWN * standing.pages
-    return standing.topic == judging.topic and standing.judgment.decided_by == MODEL and not outgrown

@@ -263,6 +263,17 @@ class Catalogue:
         """The record of a row of `visits`, as it was written."""
         return self.frame(visit).record()
 
+    def visits(self, visits: Sequence[int]) -> Iterator[Record]:
+        """As `visit` for several distinct rows, in the table's order and with one query."""
+        places = self.db.execute(
+            f"SELECT {_PLACE} FROM visits {_SEGMENT} WHERE visits.id IN (SELECT value FROM json_each(?)) "
+            "ORDER BY visits.id",
+            (msgspec.json.encode(visits).decode(),),
+        ).fetchall()
+        if len(places) < len(visits):
+            raise self._pruned()
+        return (self._frame_at(*place).record() for place in places)
+
     def frame(self, visit: int) -> frames.Frame:
         place = self.db.execute(
             f"SELECT {_PLACE} FROM visits {_SEGMENT} WHERE visits.id = ?", (visit,)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import msgspec
 import xxhash
@@ -13,7 +12,7 @@ from scenthound.store.catalogue import OUTCOME, Catalogue
 from scenthound.store.folder import Folder
 from scenthound.store.judged import original_of
 from scenthound.store.judgment_index import JUDGED
-from scenthound.store.judgments import ORIGINAL, StoredJudgment
+from scenthound.store.judgments import MODEL, ORIGINAL, Judging, StoredJudgment
 from scenthound.store.segments import segment_names
 
 _TABLE = """
@@ -34,15 +33,6 @@ _WANTED = "is_original AND (is_sample OR NOT holds) AND NOT is_taken"
 #: The sample has so many of the most relevant pages, and so many by key, which is a hash.
 _SAMPLE = {"shown DESC, key": 128, "key": 272}
 _BATCH = 1000
-
-
-class Standing(NamedTuple):
-    """The judgment that holds for a page, and the facts of the judging that made it."""
-
-    judgment: StoredJudgment
-    topic: str
-    run: str
-    pages: int
 
 
 class Draft:
@@ -100,10 +90,7 @@ class Draft:
 
     def put_held(self) -> None:
         """Give the pages whose judgment holds that one, whatever was put."""
-        self._db.execute(
-            "UPDATE draft SET (relevance, decided_by, evidence) = "
-            "(SELECT relevance, decided_by, evidence FROM judgments WHERE id = standing) WHERE holds"
-        )
+        self._put_standing_where("holds")
 
     def take(self, versions: Sequence[tuple[int, float, str]]) -> list[int]:
         """The places of those versions that are among `pages`, which from now on leaves them out.
@@ -121,8 +108,8 @@ class Draft:
         query = f"SELECT visit FROM draft WHERE {_WANTED} AND visit > ? ORDER BY visit LIMIT ?"
         visit = 0
         while rows := self._db.execute(query, (visit, _BATCH)).fetchall():
-            for (visit,) in rows:
-                page = self._catalogue.visit(visit)
+            visit = rows[-1][0]
+            for page in self._catalogue.visits([one for (one,) in rows]):
                 page.outcome, page.copy_of = Outcome.STORED, ""  # it may stand in for its original
                 yield page
 
@@ -136,20 +123,17 @@ class Draft:
                 [(*row, None if found is None else msgspec.msgpack.encode(found)) for *row, found in batch],
             )
 
-    def with_standing(self) -> Iterator[tuple[StoredJudgment, Standing]]:
-        """The new judgment of each original that has a standing one, and that one. `put` may be called."""
-        query = (
-            "SELECT visit, draft.key, draft.version_at, draft.relevance, draft.decided_by, draft.evidence, "
-            "old.key, old.version_at, old.relevance, old.decided_by, old.evidence, topic, run, pages "
-            "FROM draft CROSS JOIN judgments AS old ON old.id = standing "
-            "JOIN judgings ON judgings.id = judging "
-            "WHERE is_original AND draft.relevance NOT NULL AND visit > ? ORDER BY visit LIMIT ?"
+    def put_standing(self, judging: Judging, band: float, outgrown: float) -> None:
+        """Give back each standing judgment of the model's on this topic that is within `band` of the new one.
+
+        But not one of the same run, if the crawl has since grown by more than the factor `outgrown`.
+        """
+        self._put_standing_where(
+            "is_original AND EXISTS (SELECT 1 FROM judgments AS old JOIN judgings ON judgings.id = judging "
+            "WHERE old.id = standing AND old.decided_by = ? AND topic = ? "
+            "AND abs(draft.relevance - old.relevance) <= ? AND NOT (run = ? AND ? > ? * pages))",
+            (MODEL, judging.topic, band, judging.run, judging.pages, outgrown),
         )
-        visit = 0
-        while rows := self._db.execute(query, (visit, _BATCH)).fetchall():
-            visit = rows[-1][0]
-            for row in rows:
-                yield stored_judgment(*row[1:6]), Standing(stored_judgment(*row[6:11]), *row[11:])
 
     def follow_originals(self) -> None:
         """Give each copy its original's relevance."""
@@ -185,6 +169,13 @@ class Draft:
             (old_threshold, threshold),
         ).fetchone()
         return int(entered), int(left)
+
+    def _put_standing_where(self, condition: str, values: Sequence[object] = ()) -> None:
+        self._db.execute(
+            "UPDATE draft SET (relevance, decided_by, evidence) = "
+            f"(SELECT relevance, decided_by, evidence FROM judgments WHERE id = standing) WHERE {condition}",
+            values,
+        )
 
     def _write(self, statement: str, rows: Iterable[tuple[object, ...]]) -> None:
         db = self._db
