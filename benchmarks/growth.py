@@ -14,6 +14,7 @@ import re
 import signal
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -31,7 +32,7 @@ _FETCHING = "--out {crawl} --delay=0 --allow-private --quiet"
 ROWS = {
     "crawl": "crawl {seed} --topic {topic} --max-pages={pages} " + _FETCHING,
     "judge": "judge {crawl}",
-    "nightly": f"nightly --max-pages={NIGHT} " + _FETCHING,
+    "nightly": f"nightly --max-pages={NIGHT} --run-id={{night}} " + _FETCHING,
     "status": "status {crawl}",
     "why": "why {crawl} {seed}",
     "sites": "sites {crawl}",
@@ -95,6 +96,7 @@ def run_row(name, web, pages, crawl):
         for number in range(1 + pages // PAGES_A_FILE) if name == "toc" else ():
             Path(scratch, f"note-{number}.html").write_text(web.html(number))
         values = {"crawl": crawl, "seed": web.url(0), "topic": TOPIC, "pages": pages, "scratch": scratch}
+        values["night"] = time.strftime("night-%Y%m%d-%H%M%S")  # by default, a day has only one
         client = {"serve": browse, "mcp": partial(use_tools, web.url(0))}.get(name)
         return measure([word.format(**values) for word in ROWS[name].split()], client)
 
