@@ -1,7 +1,6 @@
 """Each page's similarity to its source during the crawl, with the document frequencies known so far."""
 
 import heapq
-import math
 import zlib
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
@@ -89,5 +88,5 @@ class Sources:
     def _unit(self, terms: Mapping[str, int], pages: int) -> NDArray[np.float64]:
         """Menczer's weights, `f · (1 + ln(N / n))`, scaled to length 1."""
         counts = np.fromiter(terms.values(), np.int64, len(terms))
-        weights = counts * (1 + math.log(pages) - self._frequencies.log_counts(terms))
+        weights = counts * (1 + np.log(pages / self._frequencies.of(terms)))
         return np.asarray(weights / (weights @ weights) ** 0.5, dtype=np.float64)

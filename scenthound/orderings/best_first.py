@@ -28,6 +28,8 @@ class BestFirst(Ordering):
         nothing else tells a page on the topic from one that touches on it.
         """
         topic = self.setting.topic
-        idf = topic.frequencies.idf
-        vector = {term: (1 + log(count)) * idf(term) for term, count in page.terms.items()}
+        frequencies = topic.frequencies
+        uses = zip(page.terms.items(), frequencies.of(page.terms).tolist(), strict=True)
+        pages = frequencies.pages + 1
+        vector = {term: (1 + log(count)) * log(pages / df) for (term, count), df in uses}
         return cosine(topic.vector(page.language), vector)

@@ -2,18 +2,18 @@
 
 import os
 import threading
-from collections import Counter
 from collections.abc import Collection, Mapping
 
 import msgspec
 
 from scenthound.frontier.contract import Frontier
-from scenthound.text.tfidf import Frequencies
+from scenthound.text.running_frequencies import CountTable, RunningFrequencies
 
 NAME = "frequencies"
-#: Beyond this many terms the rarest are forgotten, and so count as df = 1 again. A worker that has
-#: twice as many merges at once, so pages full of new words cannot fill its memory.
+#: Beyond this many terms the rarest are forgotten, and so count as df = 1 again.
 MAX_TERMS = 200_000
+#: A worker that has so many times that merges at once, so pages full of new words cannot fill its memory.
+OVERGROWN = 1.25
 #: A merge costs as much as the vocabulary, so batches grow with the crawl until that is bounded.
 BATCH_SHARE, MIN_BATCH, MAX_BATCH = 0.2, 16, 5_000
 #: With no other worker to inform, merging only provides against a crash.
@@ -49,7 +49,7 @@ class SharedFrequencies:
     """
 
     def __init__(self) -> None:
-        self.frequencies = Frequencies()
+        self.frequencies = RunningFrequencies()
         self._lock = threading.Lock()
         self._joined = False
         self._merged = _encode(_Total())  # the part of `frequencies` that the shared value already has
@@ -63,37 +63,39 @@ class SharedFrequencies:
             self._unmerged += 1
             if self._meanwhile is not None:
                 self._meanwhile.append(terms)
-            elif not (self._joined or self._unconfirmed) and len(self.frequencies.counts) > 2 * MAX_TERMS:
+            elif not (self._joined or self._unconfirmed) and self._is_overgrown():
                 # A rebuild counts a whole folder before its first merge.
-                self.frequencies.counts = Counter(_trimmed(self.frequencies.counts))
+                trimmed = CountTable(_trimmed(self.frequencies.counts.as_dict()))
+                self.frequencies.replace(self.frequencies.pages, trimmed)
 
     def merge(self, frontier: Frontier, final: bool = False, alone: bool = False) -> None:
         """Exchange counts with the other workers if a batch is due. Safe to repeat after an error."""
         share = LONE_SHARE if alone else BATCH_SHARE
         batch = 1 if final else min(MAX_BATCH, max(MIN_BATCH, self.frequencies.pages * share))
-        overgrown = len(self.frequencies.counts) > 2 * MAX_TERMS
-        if self._joined and self._unmerged < batch and not overgrown:
+        if self._joined and self._unmerged < batch and not self._is_overgrown():
             return
         with self._lock:
-            own = _Total(self.frequencies.pages, dict(self.frequencies.counts))
+            own = _Total(self.frequencies.pages, self.frequencies.counts.as_dict())
             taken, self._meanwhile = self._unmerged, []
         try:
             while (total := self._exchange(frontier, own)) is None:
                 pass  # another worker wrote first
-            # A worker that is alone gets its own counts back.
-            merged = None if total.counts is own.counts else Frequencies(total.pages, total.counts)
+            is_same = total.counts is own.counts  # a worker that is alone gets its own counts back
+            del own  # so that it does not lie beside two tables
+            merged = None if is_same else RunningFrequencies(total.pages, total.counts)
             with self._lock:
                 if merged is not None:
                     for terms in self._meanwhile:
                         merged.add(terms)
-                    # Readers take no lock. In this order, none sees a count above the number of pages.
-                    self.frequencies.pages = max(self.frequencies.pages, merged.pages)
-                    self.frequencies.counts = merged.counts
+                    self.frequencies.replace(merged.pages, merged.counts)
                 self._unmerged -= taken
             self._joined = True
         finally:
             with self._lock:
                 self._meanwhile = None
+
+    def _is_overgrown(self) -> bool:
+        return len(self.frequencies.counts) > OVERGROWN * MAX_TERMS
 
     def _exchange(self, frontier: Frontier, own: _Total) -> _Total | None:
         shared = frontier.read([NAME]).get(NAME)

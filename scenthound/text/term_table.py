@@ -36,21 +36,22 @@ class TermTable:
         is_space = np.frombuffer(data, np.uint8) == ord(" ")
         starts, ends = (np.flatnonzero(is_space[1:] != is_space[:-1]) + 1).reshape(-1, 2).T
         lengths = ends - starts
-        hashes, is_long = _hashes(data, starts, lengths, language), lengths > MAX_CHUNK
-        first, times = _distinct(hashes, is_long)
-        hashes, is_long = hashes[first], is_long[first]
+        hashes = _hashes(data, starts, lengths, language)
+        first, times = _distinct(hashes)
+        hashes = hashes[first]
         places = _top(hashes, self._bits)
         with self._lock:
             slots = self._slots.take(places)
         terms = slots["terms"].tolist()
 
-        missed = np.flatnonzero((slots["hash"] != hashes) | is_long)
-        spans = zip(starts[first[missed]].tolist(), ends[first[missed]].tolist(), strict=True)
+        missed = np.flatnonzero(slots["hash"] != hashes)
+        at = first[missed]
+        spans = zip(starts[at].tolist(), ends[at].tolist(), strict=True)
         analysed = [analyse(data[start:end]) for start, end in spans]
         for number, found in zip(missed.tolist(), analysed, strict=True):
             terms[number] = found
         slots["hash"], slots["terms"][missed] = hashes, analysed
-        new = missed[(np.fromiter(map(len, analysed), np.intp) <= MAX_TERMS) & ~is_long[missed]]
+        new = missed[(np.fromiter(map(len, analysed), np.intp) <= MAX_TERMS) & (lengths[at] <= MAX_CHUNK)]
         with self._lock:
             self._slots.put(places[new], slots.take(new))
         return zip(terms, times.tolist(), strict=True)
@@ -63,22 +64,21 @@ def _hashes(
     chunks = windows[starts].view(np.uint32).reshape(-1, len(_FACTORS))
     chunks &= _MASKS.take(lengths, axis=0, mode="clip")
     hashes: NDArray[np.uint64] = chunks @ _FACTORS + np.uint64(hash(language) % 2**64)
+    cut = np.flatnonzero(lengths > MAX_CHUNK)
+    hashes[cut] += starts[cut].astype(np.uint64)  # so that it matches no other
     return hashes
 
 
-def _distinct(
-    hashes: NDArray[np.uint64], alone: NDArray[np.bool]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _distinct(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Where each hash first occurs and how often, without sorting.
 
-    Those that are `alone`, and the few whose cell an earlier one has taken, count by themselves.
+    The few whose cell an earlier one has taken are given once for each time that they occur.
     """
     bits, numbers = len(hashes).bit_length() + 2, np.arange(len(hashes), dtype=np.int32)
     cells, earliest = _top(hashes, bits), np.full(2**bits, len(hashes), np.int32)
     np.minimum.at(earliest, cells, numbers)
     first = earliest.take(cells)
-    is_repeat = (hashes.take(first) == hashes) & ~(alone | alone.take(first))
-    times = np.bincount(np.where(is_repeat, first, numbers))
+    times = np.bincount(np.where(hashes.take(first) == hashes, first, numbers))
     kept = np.flatnonzero(times > 0)
     return kept, times[kept]
 

@@ -26,7 +26,7 @@ __all__ = ["count_page", "count_terms", "detect_language", "surface_words", "ter
 
 MAX_WORD = 40
 #: From this many characters on, a text is counted through the table, which has 2 ** TABLE_BITS slots: 16 MB.
-LONG_TEXT, TABLE_BITS = 1_500, 18
+LONG_TEXT, TABLE_BITS = 3_000, 18
 #: For all else, over all languages. A dict doubles its size at 43,691 keys.
 MAX_CACHED_WORDS = 43_000
 

@@ -19,7 +19,6 @@ class Frequencies:
     def __init__(self, pages: int = 0, counts: Mapping[str, int] | None = None) -> None:
         self.pages = pages
         self.counts: Mapping[str, int] = Counter(counts)
-        self._latest: tuple[int, list[str], NDArray[np.float64]] | None = None
 
     def add(self, terms: Collection[str]) -> None:
         """Count one more page, given its distinct terms or its term counts."""
@@ -31,15 +30,11 @@ class Frequencies:
         """`ln((N + 1) / df)`. A term that no page has yet takes df = 1."""
         return log((self.pages + 1) / self.counts.get(term, 1))
 
-    def log_counts(self, terms: Collection[str]) -> NDArray[np.float64]:
-        """`ln(df)` for each term. The steps of a page ask in turn, so the latest answer is kept."""
+    def of(self, terms: Collection[str]) -> NDArray[np.int64]:
+        """The df of each term, as `idf` takes it. The array is only to be read."""
         import numpy as np
 
-        latest, pages, asked = self._latest, self.pages, list(terms)
-        if latest is None or latest[:2] != (pages, asked):
-            counts = np.fromiter(map(self.counts.get, asked, repeat(1)), np.int64, len(asked))
-            latest = self._latest = pages, asked, np.log(counts)
-        return latest[2]
+        return np.fromiter(map(self.counts.get, terms, repeat(1)), np.int64, len(terms))
 
 
 def weights(terms: Mapping[str, float], frequencies: Frequencies) -> dict[str, float]:
@@ -57,9 +52,9 @@ def cosine_to(vector: Mapping[str, float], terms: Mapping[str, int], frequencies
         return 0.0
     import numpy as np
 
-    counts = np.fromiter(terms.values(), np.float64, len(terms))
-    step = 0.5 / float(counts.max())
-    page = (0.5 + step * counts) * (log(frequencies.pages + 1) - frequencies.log_counts(terms))
+    counts, df = np.fromiter(terms.values(), np.int64, len(terms)), frequencies.of(terms)
+    step = 0.5 / int(counts.max())
+    page = (0.5 + step * counts) * np.log((frequencies.pages + 1) / df)
     # Summed exactly, since a set's order differs from one process to the next.
     product = fsum(vector[term] * (0.5 + step * terms[term]) * frequencies.idf(term) for term in shared)
     return min(1.0, product / (sqrt(page @ page) or 1.0))

@@ -8,6 +8,8 @@ from scenthound.frontier.connect import connect
 from scenthound.frontier.contract import FrontierUnavailableError
 from scenthound.relevance import frequencies as sharing
 from scenthound.relevance.frequencies import SharedFrequencies
+from scenthound.text import running_frequencies
+from scenthound.text.running_frequencies import RunningFrequencies
 from scenthound.text.tfidf import Frequencies, cosine, cosine_to, jaccard, unit, weights
 from tests.conftest import needs_gensim
 
@@ -182,3 +184,17 @@ def test_the_cosine_to_a_unit_vector_follows_the_terms_and_the_frequencies():
             cosine(vector, weights(pages[0], frequencies))
         )
     assert cosine_to(vector, {}, frequencies) == 0
+
+
+@pytest.mark.parametrize("slots", [1, 16, 2**12])
+def test_running_frequencies_are_those_of_a_counter_however_full_the_table(slots, monkeypatch):
+    monkeypatch.setattr(running_frequencies, "SLOTS", slots)
+    start = {f"t{number}": number for number in range(5000, 20, -1)}
+    running, plain = RunningFrequencies(5000, start), Frequencies(5000, start)
+    for page in [{}, *corpus(30), {"": 1}, {"ba": 1}, {"慢": 1}]:
+        for _ in range(2):
+            assert running.of(page).tolist() == plain.of(page).tolist()
+            running.add(page)
+            plain.add(page)
+    assert list(running.counts.as_dict().items()) == list(running.counts.items()) == [*plain.counts.items()]
+    assert running.idf("unseen") == plain.idf("unseen") and "unseen" not in running.counts
