@@ -33,8 +33,8 @@ logger = logging.getLogger(__name__)
 
 #: An interrupted run still judges a crawl of up to this many URLs, which takes a second or so.
 QUICK_URLS = 500
-#: From this many URLs on, judging needs so much memory that the worker's is given back first.
-MANY_URLS = 1000
+#: From this many URLs on, the worker's caches are so full that they are worth freeing before the judging.
+MANY_URLS = 10_000
 LOOK_INTERVAL = 2.0
 _INTERRUPTED = "the run was interrupted"
 

@@ -24,6 +24,8 @@ MAX_PROCESSES = 3
 REVIEW_AFTER = 0.3
 #: The first process starts if reading took this share of the time, and another if each was at work for that.
 BUSY, SATURATED = 0.1, 0.9
+#: And only if this much of a core is free. Else it would bring nothing but its own start and cold caches.
+SPARE = 0.5
 #: Processes that have not been needed for this many seconds are ended.
 IDLE_SECONDS = 120.0
 
@@ -37,12 +39,15 @@ def pool_size(workers: int) -> int:
 class Pool:
     """Reads a worker's pages: in the worker until that keeps it busy, and then in other processes."""
 
-    def __init__(self, size: int, has_other_work: Callable[[], bool] = lambda: True) -> None:
+    def __init__(
+        self, size: int, has_other_work: Callable[[], bool] = lambda: True, cores: float = math.inf
+    ) -> None:
         """Unless the worker `has_other_work`, it would only wait for a process, and so reads for itself."""
-        self._size, self._has_other_work = size, has_other_work
+        self._size, self._has_other_work, self._cores = size, has_other_work, cores
         self.processes: list[Process] = []
         self._seconds = self._cpu = 0.0  # of reading in the worker, since the last review
         self._reviewed_at = self._needed_at = time.monotonic()
+        self._worker_cpu = time.process_time()  # at the last review
         self._failures, self._no_start_before = 0, 0.0
 
     async def read(self, job: Job) -> tuple[Page, Ahead | None]:
@@ -85,14 +90,17 @@ class Pool:
         is_overdue = bool(self.processes) and now - self._reviewed_at > IDLE_SECONDS
         if self._cpu < REVIEW_AFTER and pooled < 5 * REVIEW_AFTER and not is_overdue:
             return
-        share = (self._seconds + pooled) / max(now - self._reviewed_at, 1e-9)
+        elapsed, worker_cpu = max(now - self._reviewed_at, 1e-9), time.process_time()
+        share = (self._seconds + pooled) / elapsed
+        spare = self._cores - (worker_cpu - self._worker_cpu + pooled) / elapsed
         self._seconds = self._cpu = 0.0
-        self._reviewed_at = now
+        self._reviewed_at, self._worker_cpu = now, worker_cpu
         for process in self.processes:
             process.seconds = 0.0
         if share >= BUSY:
             self._needed_at = now
-            if share >= SATURATED * len(self.processes) and all(one.has_started for one in self.processes):
+            is_saturated = share >= SATURATED * len(self.processes) and spare >= SPARE
+            if not self.processes or (is_saturated and all(one.has_started for one in self.processes)):
                 self._grow()
         elif now - self._needed_at > IDLE_SECONDS:
             for process in self.processes:

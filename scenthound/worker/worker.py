@@ -18,6 +18,7 @@ from scenthound.fetching.retry_policy import RetryPolicy
 from scenthound.fetching.robots import RobotsCache, RobotsCheck
 from scenthound.frontier.contract import Frontier, FrontierLostError
 from scenthound.frontier.session import Session
+from scenthound.pool.cpus import usable_cpus
 from scenthound.pool.pool import Pool, pool_size
 from scenthound.web.guard import Guard
 from scenthound.worker.batching import Batcher
@@ -78,7 +79,8 @@ class Worker:
         self.closed_pages = ClosedPages(session, self.probes)
         self.ceiling = _ceiling(options.delay, session, fetcher) if options.delay else None
 
-        self.pool: Pool = Pool(pool_size(options.workers), lambda: self.loop.held > 1)
+        cores = usable_cpus() / options.workers
+        self.pool: Pool = Pool(pool_size(options.workers), lambda: self.loop.held > 1, cores)
 
         self.extensions = extend(crawl, session, self.scorer, robots, self.requests, self.retries)
         rounds = Rounds(
