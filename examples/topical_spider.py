@@ -1,7 +1,5 @@
 """A stock CrawlSpider that fetches the pages on a topic first.
 
-Copy it out of the checkout, where Scrapy would give it Scenthound's own settings. Then:
-
 scrapy runspider topical_spider.py -a seeds=seeds.txt -s SCENTHOUND_TOPIC="honey bees" \
     -s CLOSESPIDER_PAGECOUNT=200 -O pages.jsonl
 """

@@ -13,6 +13,8 @@ from scrapy_redis import defaults
 
 from scenthound.errors import ScenthoundError, UsageError
 
+from .. import settings as checkout
+from ..other_spiders import OtherSpiders
 from .connection import AnyRedis
 from .leftovers import check_leftovers
 from .membership import Membership
@@ -48,6 +50,9 @@ class FrontierAddon:
 
     def update_settings(self, settings: Settings) -> None:
         _prepare_process()
+        if settings["SCHEDULER"] == checkout.SCHEDULER:  # a spider that is run in Scenthound's own folder
+            OtherSpiders(self.crawler).update_settings(settings)
+            settings.set("SCHEDULER", SCHEDULER, "project")
         check_leftovers(settings, SCHEDULER, self.crawler.spidercls)
         if self.crawler.spider is not None:
             # Now, since the engine would bury a wrong address or password under errors of its own.

@@ -1,5 +1,10 @@
 """The add-on with SCENTHOUND_TOPIC."""
 
+import json
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from tests.support.projects import lines, only_error
@@ -50,3 +55,14 @@ def test_a_topic_that_cannot_be_used_gets_one_message(site, scrapy, tmp_path):
     run("honey").ended()
     assert "is ordered by the topic 'honey'" in only_error(run("wasps").ended(1))
     assert "only stop words" in only_error(unnamed.ended(1))
+
+
+def test_the_example_spider_runs_in_the_checkout(site, tmp_path):
+    web = site({"/": html("Bees", "honey", ["/hives"]), "/hives": html("Hives", "honey bees")})
+    (seeds := tmp_path / "seeds.txt").write_text(web.url())
+    words = ["runspider", "topical_spider.py", "-a", f"seeds={seeds}", "-O", tmp_path / "pages.jsonl"]
+    words += ["-s", "SCENTHOUND_TOPIC=honey bees", "-s", f"JOBDIR={tmp_path / 'job'}"]
+    examples = Path(__file__).parents[2] / "examples"
+    subprocess.run([sys.executable, "-m", "scrapy", *words], cwd=examples, check=True, timeout=100)
+    [row] = map(json.loads, (tmp_path / "pages.jsonl").read_text().splitlines())
+    assert row["url"] == web.url("/hives") and row["relevance"] > 0

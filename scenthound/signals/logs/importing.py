@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import msgspec
 from xxhash import xxh3_64_intdigest
 
+from scenthound.amounts import counted
 from scenthound.errors import UsageError
 from scenthound.options import Options
 from scenthound.records import Link
@@ -45,7 +46,7 @@ class LogReport:
             return []
         new = self.visits + self.skipped.total()
         old = f", {self.old_lines:,} counted before" if self.old_lines else ""
-        lines = [f"Access logs: {self.visits:,} visits in {new:,} new lines{old}."]
+        lines = [f"Access logs: {counted(self.visits, 'visit')} in {counted(new, 'new line')}{old}."]
         if self.skipped:
             reasons = ", ".join(f"{reason} {count:,}" for reason, count in self.skipped.most_common())
             lines.append(f"Lines skipped: {reasons}.")
