@@ -135,7 +135,8 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         crawl = arguments.folder or Path(temporary, "crawl")
         web = (SmallWeb if arguments.small else GrowingWeb)(port_of(crawl))
-        print_table([f"{arguments.pages:,} pages", "Seconds", "CPU seconds", "Peak MB"], rows())
+        headings = ["Seconds", "CPU seconds", "Peak MB", "Of the largest process"]
+        print_table([f"{arguments.pages:,} pages", *headings], rows())
         print_table(["Files", "MB"], megabytes_on_disk(crawl))
     if failed:
         sys.exit(f"These rows failed: {', '.join(failed)}")

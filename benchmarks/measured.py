@@ -17,6 +17,7 @@ class Measured(NamedTuple):
     seconds: float
     cpu_seconds: float
     megabytes: float
+    largest_process: float  # in megabytes
     failure: str  # empty if it succeeded
 
 
@@ -46,8 +47,8 @@ def measure(words, client=None):
         if status or failure:
             errors.seek(0)
             failure += f"exit status {os.waitstatus_to_exitcode(status)}\n{errors.read()[-4000:]}"
-    peak = max(peak, usage.ru_maxrss * 1024)
-    return Measured(time.monotonic() - began, usage.ru_utime + usage.ru_stime, peak / 1e6, failure)
+    largest, cpu = usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime
+    return Measured(time.monotonic() - began, cpu, max(peak, largest) / 1e6, largest / 1e6, failure)
 
 
 def wait_until_idle(pid):

@@ -124,7 +124,7 @@ def main() -> int:
     try:
         with suppress(BlockingIOError):  # another command is judging
             if not (orders.has_users_pipelines and keeps_users_scores(folders)):
-                judge_crawl(folders, orders.occasion)
+                judge_crawl(folders, orders.occasion, cores=1)  # the workers need the others
     except (ScenthoundError, OSError, sqlite3.Error) as error:
         print(str(error)[:1000])
         return 1

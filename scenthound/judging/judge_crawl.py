@@ -55,11 +55,12 @@ def judge_crawl(
     occasion: Occasion,
     threshold: float | None = None,
     kept: KeptProfiles | None = None,
+    cores: float | None = None,
 ) -> Moves | None:
     """Judge the folders' pages as one crawl, by the first one's topic. None if there is none.
 
     Moves are counted from the corpus at `threshold`, by default the crawl's. Pages whose profiles were
-    `kept` are not read again.
+    `kept` are not read again. It uses so many `cores`, by default all that it may.
     """
     writable = writable_folders(folders)
     for folder in writable:
@@ -81,7 +82,7 @@ def judge_crawl(
         steady = not any(last and (last.is_partial or last.answers != judging.answers) for last in latest)
         if occasion.if_outdated and steady:
             narrow_to_changes(draft, judging, latest)
-        if not _fill(draft, catalogue, judging, answers, steady, kept):
+        if not _fill(draft, catalogue, judging, answers, steady, kept, cores or usable_cpus()):
             return None
         judging.seconds = round(time.process_time() - began, 3)
         store_draft(draft, judging, folders, writable)
@@ -154,6 +155,7 @@ def _fill(
     answers: Answers,
     steady: bool,
     kept: KeptProfiles | None,
+    cores: float,
 ) -> bool:
     """Give every page of the draft its judgment. False if there is nothing to judge them by."""
     from scenthound.relevance.judge import judge_pages
@@ -168,9 +170,7 @@ def _fill(
         if examples.needs_texts:  # which profiles do not have
             deque(pages, maxlen=0)
         pages, profiles = draft.pages(), _taken(draft, kept)
-    judgments = judge_pages(
-        pages, description, model, answers.teaching(), profiles=profiles, cores=usable_cpus()
-    )
+    judgments = judge_pages(pages, description, model, answers.teaching(), profiles=profiles, cores=cores)
     draft.put((key, relevance, MODEL, evidence) for key, relevance, evidence in judgments)
     if steady:
         draft.put_standing(judging, DEAD_BAND, OUTGROWN)
