@@ -1,5 +1,7 @@
 """The work on a response that needs nothing of the crawl: reading, counting and compressing."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from scenthound.extract.images import telling_images
@@ -44,16 +46,23 @@ class Result(Struct, array_like=True):
     profile: Profile | None = None
 
 
-def work_ahead(job: Job) -> Result:
-    result = Result(job.read())
-    if result.page.outcome in PAGES:
-        record = Record(job.url, 0, "", result.page.outcome, "", job.fetched_at)
+def work_ahead(jobs: Sequence[Job]) -> list[Result]:
+    """Each step is done for all before the next, while its code and its tables are in the processor's cache."""
+    results = [Result(job.read()) for job in jobs]
+    pages = [
+        (job, result, Record(job.url, 0, "", result.page.outcome, "", job.fetched_at))
+        for job, result in zip(jobs, results, strict=True)
+        if result.page.outcome in PAGES
+    ]
+    for _, result, record in pages:
         result.page.fill(record)
         count_page(record)
         result.terms, result.is_stuffed = record.terms, is_stuffed(record)
+    for job, result, record in pages:
+        result.profile = profiler_for(job.topic).profile(record) if job.topic else None
+    for job, result, record in pages:
         result.fingerprint = Fingerprint.of(record, telling_images(job.body, record.text))
-        if job.topic:
-            result.profile = profiler_for(job.topic).profile(record)
+    for job, result, record in pages:
         if job.exchange:
             result.members = warc.Members(*warc.members(record, job.exchange), record.payload_digest)
-    return result
+    return results
