@@ -1,7 +1,7 @@
 """Every use of the engine's private parts. Tests fail if a Scrapy release changes them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
 
 from scrapy import Request
@@ -9,7 +9,10 @@ from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.extensions.feedexport import FeedExporter
-from scrapy.utils.defer import ensure_awaitable
+from scrapy.http import Response
+from scrapy.utils.asyncgen import as_async_generator
+from scrapy.utils.defer import aiter_errback, ensure_awaitable
+from twisted.python.failure import Failure
 
 
 def wake(crawler: Crawler) -> None:
@@ -44,6 +47,21 @@ def when_done(crawler: Crawler, callback: Callable[[Request], None]) -> None:
         remove(request)
 
     slot.remove_request = remove_and_tell  # type: ignore[method-assign]
+
+
+def take_output_in_turn(crawler: Crawler) -> None:
+    """With CONCURRENT_ITEMS = 1, spare each response the queue and the two tasks that come to the same."""
+    scraper = crawler.engine.scraper
+
+    async def take(
+        result: Iterable[object] | AsyncIterator[object], request: Request, response: Response | Failure
+    ) -> None:
+        outputs = result if isinstance(result, AsyncIterator) else as_async_generator(result)
+        async for output in aiter_errback(outputs, scraper.handle_spider_error, request, response):
+            await scraper._process_spidermw_output_async(output, response)
+
+    if scraper.concurrent_items == 1:
+        scraper.handle_spider_output_async = take  # type: ignore[method-assign]
 
 
 def flush_feeds(crawler: Crawler) -> None:

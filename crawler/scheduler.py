@@ -82,6 +82,10 @@ class FrontierScheduler(LeaseScheduler[Fetch]):
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    def open(self, spider: Spider) -> None:
+        engine.take_output_in_turn(self.crawler)
+        super().open(spider)
+
     def must_stop(self) -> StopReason | None:
         return self._worker_must_stop() or super().must_stop()
 
