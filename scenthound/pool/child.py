@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
+from typing import IO
 
 from scenthound.pool import wire
 from scenthound.pool.jobs import Job, work_ahead
@@ -30,7 +31,9 @@ def main(max_seconds: int) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
     def send(answers: list[bytes], seconds: float) -> None:
-        results.write(b"".join(part for one in answers for part in (wire.RESULT.pack(len(one), seconds), one)))
+        results.write(
+            b"".join(part for one in answers for part in (wire.RESULT.pack(len(one), seconds), one))
+        )
         results.flush()
 
     work_ahead([_WARM_UP])
@@ -45,7 +48,7 @@ def main(max_seconds: int) -> None:
         send(answers, (time.monotonic() - began) / len(batch))
 
 
-def batches(pipe: io.BufferedReader) -> Iterator[list[bytes]]:
+def batches(pipe: IO[bytes]) -> Iterator[list[bytes]]:
     """The jobs in their order. Small ones that wait already come together."""
     batch: list[bytes] = []
     while header := pipe.read(wire.JOB.size):
@@ -57,6 +60,8 @@ def batches(pipe: io.BufferedReader) -> Iterator[list[bytes]]:
         if len(batch) == BATCH_JOBS or not select.select([pipe], [], [], 0)[0]:
             yield batch
             batch = []
+    if batch:
+        yield batch
 
 
 def _answers(batch: list[bytes]) -> list[bytes]:

@@ -13,6 +13,7 @@ import uvloop
 
 from scenthound.extract.images import telling_images
 from scenthound.outcomes import Outcome
+from scenthound.pool import child, wire
 from scenthound.pool import pool as pools
 from scenthound.pool import process as processes
 from scenthound.pool.jobs import Job
@@ -248,5 +249,28 @@ def test_pages_are_read_if_no_process_can_start(monkeypatch, caplog, program):
         await until(has_failed_twice)
         await asyncio.gather(*(process.ended() for process in pool.processes))
         assert await has_failed_twice() and not pool.processes  # it waits before the next try
+
+    run(check)
+
+
+def test_small_jobs_that_wait_are_done_together_and_a_large_one_alone(tmp_path):
+    small, large = b"s" * 100, b"l" * (child.BATCH_BYTES + 1)
+    jobs = [small] * (child.BATCH_JOBS + 2) + [large, small]
+    (tmp_path / "jobs").write_bytes(b"".join(wire.JOB.pack(len(job)) + job for job in jobs))
+    with open(tmp_path / "jobs", "rb") as waiting:
+        assert list(child.batches(waiting)) == [[small] * child.BATCH_JOBS, [small] * 2, [large], [small]]
+
+
+def test_a_job_that_fails_costs_those_beside_it_nothing():
+    async def check(pool):
+        process = await started(pool)
+        os.kill(process.pid, signal.SIGSTOP)
+        jobs = [job_for(html("One", "a")), job_for(BEES, fields={"broken": ">>"}), job_for(html("Two", "b"))]
+        reads = asyncio.gather(*map(pool.read, jobs), return_exceptions=True)
+        await asyncio.sleep(0.01)
+        os.kill(process.pid, signal.SIGCONT)
+        first, error, last = await reads
+        assert "Expected selector" in str(error)
+        assert [(page.title, bool(ahead)) for page, ahead in (first, last)] == [("One", True), ("Two", True)]
 
     run(check)
