@@ -173,7 +173,7 @@ class FocusedSpider(Spider):
             page = Page(Outcome.REDIRECT, links=[link_to(locate(record.url).url)])  # it has no routes
         page.fill(record)
         fetch.finish(page.outcome, page.detail)
-        if record.truncated and fetch.is_page:
+        if record.truncated and fetch.is_page and "Range" not in fetch.request_headers:
             fetch.count(f"cut by {record.truncated}")
         if page.outcome in (Outcome.NOINDEX, Outcome.UNSUPPORTED_TYPE):
             fetch.exchange = None

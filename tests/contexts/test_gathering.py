@@ -138,7 +138,8 @@ def test_only_the_opening_is_read_where_links_are_not_needed(site, tmp_path):
     listed = site({f"/{name}": long_page(name) for name in ("first", "second", "ignoring")})
     add_sitemap(listed, list(listed.pages))
     linked = site({"/a": long_page("a", ["/b"]), "/b": long_page("b", ["/c"]), "/c": long_page("c")})
-    crawl(tmp_path, listed.url("/first"), linked.url("/a"), "--contexts-only")
+    done = crawl(tmp_path, listed.url("/first"), linked.url("/a"), "--contexts-only")
+    assert "2 from the opening" in str(done) and "stored in part" not in str(done)
     records = gathered(tmp_path)
     assert {name for name, size in sent.items() if size < 40_000} == {"second", "ignoring"}
     assert {path for path, record in records.items() if record.truncated} == {"/second", "/ignoring"}
