@@ -9,7 +9,7 @@ from scenthound.cli.main import main
 from scenthound.outcomes import Outcome
 from scenthound.store.catalogue import Catalogue
 from tests.analysis.webs import record, save, three_domains, url
-from tests.conftest import need
+from tests.support.browsing import chromium
 from tests.support.commands import crawl
 from tests.support.servers import free_port
 
@@ -18,11 +18,8 @@ MARKUP = "<img src=x><script>document.title='ran'</script>"
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = need("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

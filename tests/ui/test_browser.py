@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.contexts.pages import spider_pages, text_about
+from tests.support.browsing import chromium
 from tests.support.commands import crawl
 from tests.support.servers import html
-from tests.ui.browsing import chromium
 from tests.ui.serving import serving
 
 MARKUP = '"><script>window.ran = 1</script><img src=/x onerror="window.ran = 1">'

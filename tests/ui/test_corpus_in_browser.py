@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from scenthound.store.folder import Folder
 from tests.contexts.pages import COMMON, MEANINGS
+from tests.support.browsing import chromium, tab
 from tests.support.commands import scenthound
 from tests.support.servers import Reply, html, wait_until
-from tests.ui.browsing import chromium, tab
 from tests.ui.serving import serving
 
 TOPIC = "silk, venom and tarantulas"

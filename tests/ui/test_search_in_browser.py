@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.contexts.pages import MEANINGS, record, spider_pages, store
+from tests.support.browsing import chromium, tab
 from tests.support.servers import html
-from tests.ui.browsing import chromium, tab
 from tests.ui.proxy import tls_proxy
 from tests.ui.serving import serving
 

@@ -1,4 +1,4 @@
-"""A real browser for the interface, which must stay on its server and have nothing to complain of."""
+"""A real browser for our own pages, which must stay on their server and have nothing to complain of."""
 
 from contextlib import contextmanager
 
@@ -8,6 +8,7 @@ from tests.conftest import need
 
 #: Without these, Chromium calls on its makers' hosts.
 OFFLINE = [
+    "--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.*, EXCLUDE localhost",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
