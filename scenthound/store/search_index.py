@@ -67,7 +67,8 @@ def ensure_index(catalogue: Catalogue) -> None:
 def update_index(catalogue: Catalogue, go_on: Callable[[], bool] = lambda: True) -> None:
     """Index the catalogue's changes, for as long as `go_on` says. Several processes may do so at once."""
     ensure_index(catalogue)
-    if _is_mostly_stale(catalogue):
+    # A server asks every second, and counting a large crawl's pages would keep it busy while nothing happens.
+    if backlog(catalogue) and _is_mostly_stale(catalogue):
         with catalogue.transaction():
             _start_afresh(catalogue)
     while go_on() and backlog(catalogue):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scenthound.errors import UsageError
 from scenthound.outcomes import Outcome
 from scenthound.store.search import Filters
+from scenthound.store.search_index import update_index
 from scenthound.store.snippets import pieces
 from tests.contexts.pages import MEANINGS, matcher_of, record, spider_pages, store
 from tests.support.commands import scenthound
@@ -243,6 +244,13 @@ def test_the_index_follows_changes_and_sheds_old_versions(tmp_path):
     with matcher_of(store(tmp_path, [gone, copy])) as matcher:
         assert matcher.search.find("date").total == 58
         assert matcher.catalogue.db.execute("SELECT count(*) FROM search_words").fetchone()[0] < 150
+
+
+def test_an_index_that_is_up_to_date_is_left_unread(tmp_path):
+    with matcher_of(store(tmp_path, {"/": html("T", "kiwi")})) as matcher:
+        matcher.catalogue.db.set_trace_callback((statements := []).append)
+        update_index(matcher.catalogue)
+        assert statements and not [one for one in statements if "search_pages" in one]
 
 
 def test_readers_that_index_at_once_count_each_page_once(tmp_path):
