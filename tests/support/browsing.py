@@ -8,7 +8,7 @@ from tests.conftest import need
 
 #: Without these, Chromium calls on its makers' hosts.
 OFFLINE = [
-    "--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.*, EXCLUDE localhost",
+    "--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.*, EXCLUDE *.localhost",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
