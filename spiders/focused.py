@@ -173,7 +173,8 @@ class FocusedSpider(Spider):
             page = Page(Outcome.REDIRECT, links=[link_to(locate(record.url).url)])  # it has no routes
         page.fill(record)
         fetch.finish(page.outcome, page.detail)
-        if record.truncated and fetch.is_page and "Range" not in fetch.request_headers:
+        is_cut_as_asked = record.truncated == "length" and fetch.limit is not None
+        if record.truncated and fetch.is_page and not is_cut_as_asked:
             fetch.count(f"cut by {record.truncated}")
         if page.outcome in (Outcome.NOINDEX, Outcome.UNSUPPORTED_TYPE):
             fetch.exchange = None
