@@ -47,7 +47,8 @@ class Result(Struct, array_like=True):
 
 
 def work_ahead(jobs: Sequence[Job]) -> list[Result]:
-    """Each step is done for all before the next, while its code and tables are in the processor's cache."""
+    """The result of each job, in their order."""
+    # Each step is done for all before the next, while its code and tables are in the processor's cache.
     results = [Result(job.read()) for job in jobs]
     pages = [
         (job, result, Record(job.url, 0, "", result.page.outcome, "", job.fetched_at))

@@ -14,7 +14,7 @@ from scenthound.pool import wire
 
 logger = logging.getLogger(__name__)
 
-#: After so many seconds on one job, a process gives back those that wait behind it.
+#: After so many seconds without a result, a process gives back all of its jobs but the first.
 PATIENCE = 0.5
 #: After so many, it is killed.
 MAX_SECONDS = 30
