@@ -28,7 +28,7 @@ MAX_TEXT = 1200
 #: A notice of a few sentences, and one of a line or two.
 _SHORT, _TINY = 500, 150
 _FEW_LINKS = 3
-_MAX_BODY = 2**20
+_MAX_BODY, _USUAL_BODY = 2**20, 2**15
 _QUICK_RELOAD = 60  # seconds
 
 _READABLE = (Outcome.STORED, Outcome.EMPTY_SHELL, Outcome.NOINDEX)
@@ -47,6 +47,15 @@ _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[\s;,]*(?:url\s*=\s*)?['"]?([^'"]*)"
 _MEASUREMENT = re.compile(r"\d[.,]\d\d?\b")
 _CUES = Scanner(
     names("password captcha turnstile challenge sitekey .cookie refresh location"), literal=True, once=True
+)
+#: The ways past an interstitial as they stand in markup, which prose about such things does not match.
+_WAYS_PAST = Scanner(
+    [
+        r"""captcha|turnstile|sitekey|["'/_]challenge""",
+        r"\.cookie ?=|location\.reload\(",
+        r"""equiv=["']?refresh|type=["']?password""",
+    ],
+    once=True,
 )
 #: Headers by which a firewall says that it has answered in the site's place.
 _DECLARATIONS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
@@ -94,6 +103,13 @@ def find_interstitial(
         if detail := sign():
             return Interstitial(outcome, f"status {status}, with {detail}")
     return None
+
+
+def is_suspect(body: bytes, headers: Mapping[str, str]) -> bool:
+    """A guess for a response that is still unread. It misses a notice that only its words give away."""
+    if any(name in headers for name in (*_DECLARATIONS, "refresh", "retry-after")):
+        return True
+    return len(body) <= _USUAL_BODY and bool(_WAYS_PAST.scan(body))
 
 
 def _may_be_one(page: Page, body: bytes, url: str, headers: Mapping[str, str]) -> bool:

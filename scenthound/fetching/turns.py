@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
+from scenthound.extract.interstitials import is_suspect
 from scenthound.fetching.fetch import Fetch
 
 
@@ -90,5 +91,6 @@ class Turns:
 
 
 def _may_have_failed(fetch: Fetch) -> bool:
-    status = fetch.record.status
-    return fetch.contact is not None and not (0 < status < 400 or status in (404, 410))
+    if fetch.contact is None or (status := fetch.record.status) in (404, 410):
+        return False
+    return not 0 < status < 400 or is_suspect(fetch.body, fetch.headers)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scenthound.extract.interstitials import find_interstitial
+from scenthound.extract.interstitials import find_interstitial, is_suspect
 from scenthound.extract.reading import read_page
 from tests.support.interstitials import LOGIN_FORM, MENU, NOINDEX, SAMPLES
 from tests.support.servers import Reply, html
@@ -52,3 +52,15 @@ def test_an_interstitial_is_known_by_what_it_is(name):
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_that_only_looks_like_one_is_a_page(name):
     assert outcome_of(PAGES[name]) is None
+
+
+@pytest.mark.parametrize("name", ["a puzzle", "a proof of work", "a waiting room", "a firewall's header"])
+def test_a_way_past_makes_a_response_suspect_before_it_is_read(name):
+    reply = SAMPLES[name][1]
+    assert is_suspect(reply.body.encode(), {name.lower(): value for name, value in reply.headers.items()})
+
+
+def test_prose_about_such_things_is_not_suspect():
+    assert not is_suspect(
+        html("Safety", "The challenge: refresh your password at this location.").encode(), {}
+    )
