@@ -67,10 +67,8 @@ def ensure_index(catalogue: Catalogue) -> None:
 def update_index(catalogue: Catalogue, go_on: Callable[[], bool] = lambda: True) -> None:
     """Index the catalogue's changes, for as long as `go_on` says. Several processes may do so at once."""
     ensure_index(catalogue)
-    # A server asks every second, and counting a large crawl's pages would keep it busy while nothing happens.
-    if backlog(catalogue) and _is_mostly_stale(catalogue):
-        with catalogue.transaction():
-            _start_afresh(catalogue)
+    if backlog(catalogue):
+        _drop_if_mostly_stale(catalogue)
     while go_on() and backlog(catalogue):
         ensure_index(catalogue)
         cursor = index_cursor(catalogue)
@@ -90,15 +88,25 @@ def _start_afresh(catalogue: Catalogue) -> None:
         catalogue.db.execute(statement)
     catalogue.set_fact("search version", _VERSION)
     catalogue.set_fact("search cursor", 0)
+    catalogue.set_fact("search recount", 0)
 
 
-def _is_mostly_stale(catalogue: Catalogue) -> bool:
-    """Whether most of the indexed words belong to old versions.
+def _drop_if_mostly_stale(catalogue: Catalogue) -> None:
+    """Start afresh if most of the indexed words belong to old versions.
 
     An index without a copy of the text cannot delete. An old version only loses its row of pages.
     """
+    if (cursor := index_cursor(catalogue)) < catalogue.fact("search recount", 0):
+        return
     live, ever = catalogue.db.execute("SELECT count(*), coalesce(max(id), 0) FROM search_pages").fetchone()
-    return bool(ever > 2 * live + 100)
+    room = 2 * live + 100 - ever
+    with catalogue.transaction():
+        if room < 0:
+            _start_afresh(catalogue)
+        else:
+            # A server asks every second, and counting a large crawl's pages would keep it busy. Each change
+            # moves the cursor on, and takes at most 2 from the room.
+            catalogue.set_fact("search recount", cursor + room // 2)
 
 
 def _replace(catalogue: Catalogue, record: Record) -> None:

@@ -253,6 +253,17 @@ def test_an_index_that_is_up_to_date_is_left_unread(tmp_path):
         assert statements and not [one for one in statements if "search_pages" in one]
 
 
+def test_an_index_that_follows_a_crawl_is_not_counted_for_each_new_page(tmp_path):
+    with matcher_of(store(tmp_path, {"/": html("T", "kiwi")})) as matcher:
+        matcher.catalogue.db.set_trace_callback((statements := []).append)
+        for number in range(10):
+            store(tmp_path, {f"/{number}": html("T", "plum")})
+            matcher.catalogue.refresh()
+            update_index(matcher.catalogue)
+        assert sum("count(*)" in one and "search_pages" in one for one in statements) == 1
+        assert matcher.search.find("plum").total == 10
+
+
 def test_readers_that_index_at_once_count_each_page_once(tmp_path):
     store(tmp_path, {f"/{n}": html("T", "kiwi") for n in range(600)})
 
