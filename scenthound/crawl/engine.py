@@ -14,6 +14,7 @@ from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcessBase
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
+from scenthound.crawl.memory import releasing_large_blocks
 from scenthound.crawl.scrapy_settings import check_settings, choose_event_loop
 from scenthound.errors import ScenthoundError
 from scenthound.worker.crawl import Crawl
@@ -43,7 +44,8 @@ def run_worker(
         crawler = process.create_crawler(load_object(SPIDER))
         started = process.crawl(crawler, crawl=crawl, dismissed=dismissed, make_worker=make_worker)
         _tune_process()
-        process.start(install_signal_handlers=False)
+        with releasing_large_blocks():
+            process.start(install_signal_handlers=False)
     gc.freeze()  # else leaving the interpreter would search all that the worker knew for cycles
     if error := started.exception():  # type: ignore[attr-defined]
         if isinstance(error, ScenthoundError):

@@ -1,13 +1,31 @@
-"""Give a finished worker's memory back, so that what follows does not come on top of it."""
+"""Give the memory that a worker has done with back to the system, so that no more comes on top of it."""
 
 import ctypes
 import gc
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 _CACHED_FUNCTION = type(lru_cache(len))
 _MANY_RESULTS = 1000
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+#: Bytes from which a block is large, and the most to which glibc would raise that by itself.
+_LARGE_BLOCK, _GLIBC_MOST = 2**20, 2**25
+
+
+@contextmanager
+def releasing_large_blocks() -> Iterator[None]:
+    """Meanwhile, give each back as soon as it is freed.
+
+    Once glibc has seen large blocks freed, it puts such blocks in its heap. There, each passing copy of the
+    vocabulary leaves a gap that is too small for the next. A judging is quicker in the heap, though.
+    """
+    _map_blocks_from(_LARGE_BLOCK)
+    try:
+        yield
+    finally:
+        _map_blocks_from(_GLIBC_MOST)
 
 
 def release_memory() -> None:
@@ -18,7 +36,15 @@ def release_memory() -> None:
         if cached.cache_info().maxsize and cached.cache_info().currsize >= _MANY_RESULTS:
             cached.cache_clear()
     gc.freeze()
+    _call_glibc("malloc_trim", 0)  # it keeps what is freed for the thread that had it
+
+
+def _map_blocks_from(size: int) -> None:
+    _call_glibc("mallopt", _M_MMAP_THRESHOLD, size)
+    _call_glibc("mallopt", _M_TRIM_THRESHOLD, 2 * size)  # as glibc would, which no longer adjusts either
+
+
+def _call_glibc(function: str, *arguments: int) -> None:
     if sys.platform == "linux":
-        # glibc keeps what is freed for the thread that had it. Other C libraries lack the function.
-        with suppress(AttributeError):
-            ctypes.CDLL(None).malloc_trim(0)
+        with suppress(AttributeError):  # other C libraries lack these functions
+            getattr(ctypes.CDLL(None), function)(*arguments)
