@@ -54,6 +54,7 @@ class RunJudge:
         self._has_users_pipelines = has_users_pipelines
         self.was_interrupted = False
         self._kept: KeptProfiles | None = None
+        self._interim: Interim | None = None
         # Whoever waits for a single page should not wait for the whole crawl to be judged.
         self._is_on = is_judged_anew(crawl.options) and crawl.options.run != "demand"
 
@@ -86,7 +87,9 @@ class RunJudge:
     @contextmanager
     def at_intervals(self) -> Iterator[list[Viewer]]:
         """What has to watch the run for that."""
-        interim = Interim(self._crawl.folder, self._orders, lambda cause: self._notice(_not_judged(cause)))
+        self._interim = interim = Interim(
+            self._crawl.folder, self._orders, lambda cause: self._notice(_not_judged(cause))
+        )
 
         def look(reading: Reading) -> None:
             stored, spent = reading.status.outcomes.get(Outcome.STORED, 0), reading.status.progress.spent
@@ -94,6 +97,10 @@ class RunJudge:
 
         with closing(interim):
             yield [Viewer(look, LOOK_INTERVAL)] if self._is_on else []
+
+    def is_judging(self) -> bool:
+        """Whether a judging of `at_intervals` is under way."""
+        return self._interim is not None and self._interim.is_judging()
 
     def is_last(self, progress: Progress) -> bool:
         """Whether this command ends the run with a judging, which is else left to one that still runs."""

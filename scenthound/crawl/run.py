@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 from scrapy.crawler import CrawlerProcessBase
@@ -130,6 +131,7 @@ def run_crawl(
                         # Users' components may change a page in ways that a profile would miss.
                         is_plain = not has_users_components(settings, *COMPONENTS)
                         worked = judge.keeping_profiles() if is_plain else crawl
+                        worked = replace(worked, is_judging=judge.is_judging)
                         interrupted = run_worker(worked, settings, process)
                 if asking and judge.is_last(progress := frontier.status().progress):
                     interrupted = asking.ask_rest(progress, interrupted)

@@ -51,10 +51,13 @@ class Interim:
         self._closed = False
         self._lock = threading.Lock()
 
+    def is_judging(self) -> bool:
+        return (process := self._process) is not None and process.poll() is None
+
     def look(self, stored: int, share_spent: float) -> None:
         """Take in how many pages the run has stored by now, and what share of its work it has done."""
         with self._lock:
-            if self._closed or (self._process and self._process.poll() is None):
+            if self._closed or self.is_judging():
                 return
             has_judged = self._reap()
             if (last := latest_judging(self._folder, of_all_pages=True)) != self._last:

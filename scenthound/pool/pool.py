@@ -40,10 +40,18 @@ class Pool:
     """Reads a worker's pages: in the worker until that keeps it busy, and then in other processes."""
 
     def __init__(
-        self, size: int, has_other_work: Callable[[], bool] = lambda: True, cores: float = math.inf
+        self,
+        size: int,
+        has_other_work: Callable[[], bool] = lambda: True,
+        cores: float = math.inf,
+        is_judging: Callable[[], bool] | None = None,
     ) -> None:
-        """Unless the worker `has_other_work`, it would only wait for a process, and so reads for itself."""
-        self._size, self._has_other_work, self._cores = size, has_other_work, cores
+        """Unless the worker `has_other_work`, it would only wait for a process, and so reads for itself.
+
+        While the run `is_judging`, that takes one of the `cores`.
+        """
+        self._size, self._has_other_work = size, has_other_work
+        self._cores, self._is_judging = cores, is_judging
         self.processes: list[Process] = []
         self._seconds = self._cpu = 0.0  # of reading in the worker, since the last review
         self._reviewed_at = self._needed_at = time.monotonic()
@@ -86,6 +94,8 @@ class Pool:
             self.processes.remove(process)
             if process.has_failed:
                 self._back_off()
+        for process in self.processes[self._most() :]:
+            process.dismiss()
         pooled = sum(process.seconds for process in self.processes)
         is_overdue = bool(self.processes) and now - self._reviewed_at > IDLE_SECONDS
         if self._cpu < REVIEW_AFTER and pooled < 5 * REVIEW_AFTER and not is_overdue:
@@ -106,8 +116,14 @@ class Pool:
             for process in self.processes:
                 process.dismiss()
 
+    def _most(self) -> int:
+        """Beside a judging, a process with no core of its own would add nothing but its memory."""
+        if self._is_judging and self._is_judging():
+            return int(min(self._size, max(0, self._cores - 2)))  # the worker has one too
+        return self._size
+
     def _grow(self) -> None:
-        if len(self.processes) < self._size and time.monotonic() >= self._no_start_before:
+        if len(self.processes) < self._most() and time.monotonic() >= self._no_start_before:
             try:
                 self.processes.append(Process())
             except OSError as error:

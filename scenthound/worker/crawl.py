@@ -1,6 +1,7 @@
 """A crawl as one process has it, once it is set up."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from scenthound.frontier.connect import connect
@@ -20,6 +21,7 @@ class Crawl:
     notices: list[str] = field(default_factory=list)  # what setting it up has to tell the user
     is_redefined: bool = False  # setting it up has given it another topic or ordering
     profiles: KeptProfiles | None = None  # if this process will judge the pages that it stores
+    is_judging: Callable[[], bool] | None = None  # if this process starts judgings beside its worker
 
     @property
     def folder(self) -> Folder:

@@ -80,7 +80,9 @@ class Worker:
         self.ceiling = _ceiling(options.delay, session, fetcher) if options.delay else None
 
         cores = usable_cpus() / options.workers
-        self.pool: Pool = Pool(pool_size(options.workers), lambda: self.loop.held > 1, cores)
+        self.pool: Pool = Pool(
+            pool_size(options.workers), lambda: self.loop.held > 1, cores, crawl.is_judging
+        )
 
         self.extensions = extend(crawl, session, self.scorer, robots, self.requests, self.retries)
         rounds = Rounds(

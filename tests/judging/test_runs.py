@@ -144,8 +144,10 @@ def test_a_long_run_is_judged_at_growing_intervals(tmp_path, monkeypatch):
 
     judge = interim.Interim(Folder(tmp_path), orders, complaints.append)
     for stored in (4, 5):
+        assert not judge.is_judging()
         judge.look(stored, 0.1)
-    wait_until(lambda: judgings(tmp_path))
+    assert judge.is_judging()
+    wait_until(lambda: judgings(tmp_path) and not judge.is_judging())
     for stored in range(6, 20):
         judge.look(stored, 0.2)
     judge.look(stored := 21, 0.9)  # the run's end is near

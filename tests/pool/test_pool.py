@@ -185,6 +185,27 @@ def test_the_pool_grows_to_its_size_and_shrinks_when_idle(monkeypatch, caplog):
     assert not caplog.records
 
 
+@pytest.mark.parametrize(("cores", "kept"), [(2, 0), (3, 1)])
+def test_a_judging_takes_a_process_s_place_unless_there_is_a_core_for_each(caplog, cores, kept):
+    judging = asyncio.Event()
+
+    async def check(pool):
+        await started(pool)
+        under_way = asyncio.gather(*(pool.read(job_for(BEES)) for _ in range(4)))
+        await asyncio.sleep(0)
+        judging.set()
+        for _ in range(3):
+            assert bool((await pool.read(job_for(BEES)))[1]) == bool(kept)
+        assert [page.title for page, _ in await under_way] == ["Bees"] * 4
+        async with asyncio.timeout(60):
+            await asyncio.gather(*(one.ended() for one in pool.processes[kept:]))
+        judging.clear()
+        await started(pool)
+
+    run(check, cores=cores, is_judging=judging.is_set)
+    assert not caplog.records
+
+
 def test_a_process_that_dies_costs_no_page_and_is_replaced(caplog):
     async def check(pool):
         process = await started(pool)
