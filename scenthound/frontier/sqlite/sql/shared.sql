@@ -6,7 +6,9 @@ CREATE TEMP TRIGGER write_value INSTEAD OF INSERT ON write_value BEGIN
     INSERT INTO enter VALUES (0);
     INSERT INTO reply SELECT version + 1 FROM (SELECT coalesce(max(version), 0) AS version FROM shared WHERE name = new.name)
     WHERE version = coalesce(new.expect, version);
-    INSERT OR REPLACE INTO shared SELECT new.name, json, new.data FROM reply;
+    -- Passing through a SELECT, a checkpoint of many megabytes would be copied several times more.
+    INSERT OR REPLACE INTO shared SELECT new.name, json, x'' FROM reply;
+    UPDATE shared SET data = new.data WHERE name = new.name AND EXISTS (SELECT 1 FROM reply);
 END;
 
 -- Replies with the first value for each name.
