@@ -91,6 +91,8 @@ class Interim:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 bufsize=0,
+                # It runs beside a worker's memory, so glibc is to keep none of the matrices that it frees.
+                env={**os.environ, "MALLOC_MMAP_THRESHOLD_": str(2**20)},
                 start_new_session=True,  # Ctrl-C is for the run to handle
             )
             assert self._process.stdin is not None
