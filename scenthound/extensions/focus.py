@@ -42,6 +42,11 @@ class Focusing(Extension):
     def has_more(self) -> bool:
         return self._follow() and not self._session.fresh_progress().drained
 
+    def leave(self) -> None:
+        # A worker that is stopping leases no more, and so has not followed its last pages.
+        if self._found:
+            self._step(list(self._found), is_due=False, is_idle=False)
+
     def review(self, fetch: Fetch) -> None:
         if (topic := self._topic) and fetch.is_page and fetch.record.on_demand:
             self._found += promising_links(fetch.record, topic)

@@ -25,6 +25,9 @@ class Extension:
         """Whether a worker stays although the frontier is drained, as more has been or will be queued."""
         return False
 
+    def leave(self) -> None:
+        """After the last round, unless the worker has failed: save what only this worker knows."""
+
     # These run on the event loop, and reach the frontier through `Session.call`.
 
     def robots_read(self, fetch: Fetch, origin: str, rules: Rules) -> None:

@@ -161,6 +161,8 @@ class Rounds:
         await self._requests.fetcher.close()
         if not failed:
             await self._session.call(self._learning.leave)
+            for extension in self._extensions:
+                await self._session.call(extension.leave)
 
     def leave(self, failed: bool) -> None:
         try:

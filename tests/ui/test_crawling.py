@@ -134,8 +134,7 @@ def test_crawl_more_like_this_extends_the_crawl(site, tmp_path, redis_url):
         client.post("/crawl-more", **form, pages=4)  # while it runs
         assert client.json("/live")["progress"]["budget"] == 19
         client.post("/pause")
-        release.set()
-        wait_until(lambda: client.json("/live")["progress"]["leased"] == 0)
+        threading.Timer(2, release.set).start()  # so the page comes while the worker is stopping
     with serving(tmp_path) as client:  # the first server has stopped its worker
         client.post("/resume")
         assert client.json("/live")["ending"]["reason"] == "it was interrupted"
