@@ -48,7 +48,7 @@ _MEASUREMENT = re.compile(r"\d[.,]\d\d?\b")
 _CUES = Scanner(
     names("password captcha turnstile challenge sitekey .cookie refresh location"), literal=True, once=True
 )
-#: The ways past an interstitial as they stand in markup, which prose about such things does not match.
+#: The ways past an interstitial as they stand in markup. Far fewer ordinary pages have these than `_CUES`.
 _WAYS_PAST = Scanner(
     [
         r"""captcha|turnstile|sitekey|["'/_]challenge""",
@@ -106,7 +106,7 @@ def find_interstitial(
 
 
 def is_suspect(body: bytes, headers: Mapping[str, str]) -> bool:
-    """A guess for a response that is still unread. It misses a notice that only its words give away."""
+    """A guess for an unread response. It misses a large one, and a notice that only its words give away."""
     if any(name in headers for name in (*_DECLARATIONS, "refresh", "retry-after")):
         return True
     return len(body) <= _USUAL_BODY and bool(_WAYS_PAST.scan(body))
