@@ -14,10 +14,10 @@ from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcessBase
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
-from scenthound.crawl.memory import releasing_large_blocks
 from scenthound.crawl.scrapy_settings import check_settings, choose_event_loop
 from scenthound.errors import ScenthoundError
 from scenthound.worker.crawl import Crawl
+from scenthound.worker.memory import releasing_large_blocks
 from scenthound.worker.worker import MakeWorker
 
 SPIDER = "scenthound.spiders.focused.FocusedSpider"

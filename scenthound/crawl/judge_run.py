@@ -11,7 +11,6 @@ from dataclasses import replace
 
 import msgspec
 
-from scenthound.crawl.memory import release_memory
 from scenthound.crawl.progress import Reading
 from scenthound.crawl.watch import Viewer
 from scenthound.errors import ScenthoundError, os_message
@@ -27,6 +26,7 @@ from scenthound.store.folder import Folder
 from scenthound.store.judgments import DUE_LOCK
 from scenthound.store.segments import live_writers, segment_names
 from scenthound.worker.crawl import Crawl
+from scenthound.worker.memory import release_memory
 from scenthound.worker.scoring import is_judged_anew
 
 logger = logging.getLogger(__name__)

@@ -20,6 +20,7 @@ from scenthound.store.catalogue import Catalogue
 from scenthound.store.folder import Folder
 from scenthound.store.judged import has_final_scores
 from scenthound.store.judgments import latest_judging
+from scenthound.worker.memory import releasing_large_blocks
 
 #: A judging is due when the crawl has this many times the pages of the last one, and at least `MIN_PAGES`
 #: more, but only in the first part of the run. Together they cost under half of the one that ends it.
@@ -91,8 +92,6 @@ class Interim:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 bufsize=0,
-                # It runs beside a worker's memory, so glibc is to keep none of the matrices that it frees.
-                env={**os.environ, "MALLOC_MMAP_THRESHOLD_": str(2**20)},
                 start_new_session=True,  # Ctrl-C is for the run to handle
             )
             assert self._process.stdin is not None
@@ -127,7 +126,7 @@ def main() -> int:
     os.nice(5)
     folders = [Folder(os.fsdecode(path)) for path in orders.folders]
     try:
-        with suppress(BlockingIOError):  # another command is judging
+        with releasing_large_blocks(), suppress(BlockingIOError):  # raised if another command is judging
             if not (orders.has_users_pipelines and keeps_users_scores(folders)):
                 judge_crawl(folders, orders.occasion, cores=1)  # the workers need the others
     except (ScenthoundError, OSError, sqlite3.Error) as error:

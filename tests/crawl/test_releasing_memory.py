@@ -9,7 +9,7 @@ import pytest
 #: Frees 32 blocks of 2 MB that lie before one that stays, and prints how many MB that gave back.
 FREE = """
 import resource
-from scenthound.crawl.memory import releasing_large_blocks
+from scenthound.worker.memory import releasing_large_blocks
 
 def resident():
     return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize() // 2**20

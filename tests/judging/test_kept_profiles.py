@@ -6,7 +6,6 @@ import weakref
 import pytest
 from msgspec.structs import replace
 
-from scenthound.crawl.memory import release_memory
 from scenthound.judging.judge_crawl import Occasion, judge_crawl
 from scenthound.relevance import kept_profiles
 from scenthound.relevance.kept_profiles import KeptProfiles
@@ -14,6 +13,7 @@ from scenthound.relevance.profile import Profiler, TopicWords
 from scenthound.relevance.topic import Sample
 from scenthound.store.folder import Folder
 from scenthound.web.domains import registered_domain
+from scenthound.worker.memory import release_memory
 from tests.judging.building import night, relevances
 from tests.support.sections import section
 

@@ -19,7 +19,8 @@ def releasing_large_blocks() -> Iterator[None]:
     """Meanwhile, give each back as soon as it is freed.
 
     Once glibc has seen large blocks freed, it puts such blocks in its heap. There, each passing copy of the
-    vocabulary leaves a gap that is too small for the next. A judging is quicker in the heap, though.
+    vocabulary leaves a gap that is too small for the next. A judging is quicker in the heap, though, which
+    suits the one that follows the worker.
     """
     _map_blocks_from(_LARGE_BLOCK)
     try:
